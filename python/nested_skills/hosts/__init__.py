@@ -1,0 +1,1 @@
+"""Adapters between coding agents and a session. They translate, and decide nothing."""
