@@ -1,0 +1,209 @@
+//! The search for skill files in one scope's containers.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Code, Diagnostic, Fault};
+use crate::fs::{self, Kind};
+use crate::skill::SKILL_FILE;
+use crate::workers::Workers;
+
+const MAX_GROUP_LEVELS: usize = 16;
+const MAX_GROUPS: usize = 10_000;
+
+/// Markdown that people keep beside skills on purpose.
+const COMPANION_FILES: &[&str] = &["readme", "agents", "claude", "gemini", "license", "changelog", "contributing"];
+
+/// A skill file, and what the caller's reader made of it.
+pub(crate) struct Found<T> {
+    pub file: PathBuf,
+    pub grouped: bool,
+    pub read: T,
+}
+
+/// `read` gives `None` for a file that is not there. Trying it saves listing each skill's folder.
+pub(crate) struct Search<'a, R> {
+    read: R,
+    follow_symlinks: bool,
+    workers: &'a Workers,
+    containers: Vec<PathBuf>,
+    /// Real paths, so that no chain of links has a group searched twice.
+    groups: HashSet<PathBuf>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
+    pub fn new(read: R, follow_symlinks: bool, workers: &'a Workers) -> Self {
+        Self { read, follow_symlinks, workers, containers: Vec::new(), groups: HashSet::new(), diagnostics: Vec::new() }
+    }
+
+    /// The skill files of one container, in path order.
+    pub fn container(&mut self, scope: &Path, container: &Path) -> Vec<Found<T>> {
+        let mut found = Vec::new();
+        if let Some(path) = self.reach(scope, container)
+            && !self.containers.iter().any(|earlier| is_same(earlier, &path))
+        {
+            if let Some(entries) = self.entries(&path) {
+                self.search(&path, &entries, 0, &mut found);
+            }
+            self.containers.push(path);
+        }
+        found
+    }
+
+    fn reach(&mut self, scope: &Path, container: &Path) -> Option<PathBuf> {
+        let mut path = scope.to_owned();
+        let mut is_dir = true;
+        for name in container {
+            path.push(name);
+            is_dir = match fs::kind(&path) {
+                Ok(Kind::Link) => self.follow(&path)?,
+                Ok(kind) => kind == Kind::Directory,
+                Err(error) if fs::is_absent(&error) => return None,
+                Err(error) => return self.report(Fault::unreadable(&error), path.parent()?),
+            };
+        }
+        if !is_dir {
+            let message = "is a file where a container belongs; if it is a link that git checked out as text, \
+                           turn on core.symlinks";
+            return self.report(Fault::new(Code::NotADirectory, message), &path);
+        }
+        Some(path)
+    }
+
+    /// Searches a container or a group.
+    fn search(&mut self, folder: &Path, entries: &[(OsString, Kind)], level: usize, found: &mut Vec<Found<T>>) {
+        let (read, follow_symlinks) = (&self.read, self.follow_symlinks);
+        let attempts = self.workers.map(entries, |(name, kind)| {
+            let file = fs::join(&fs::join(folder, name), SKILL_FILE);
+            let is_plain = || *kind == Kind::Directory && !matches!(fs::kind(&file), Ok(Kind::Link));
+            let may_read = *kind != Kind::File && !is_never_a_skill(name) && (follow_symlinks || is_plain());
+            let is_broken_link = || *kind == Kind::Link && !folder.join(name).is_dir();
+            (may_read && !is_broken_link()).then(|| Some(Found { grouped: level > 0, read: read(&file)?, file }))?
+        });
+        for ((name, kind), attempt) in entries.iter().zip(attempts) {
+            if attempt.is_some() || is_never_a_skill(name) {
+                found.extend(attempt);
+                continue;
+            }
+            let path = fs::join(folder, name);
+            match if *kind == Kind::Link { self.follow(&path) } else { Some(*kind == Kind::Directory) } {
+                Some(true) => self.open_folder(&path, level, found),
+                Some(false) if level == 0 => self.note_stray_file(&path),
+                _ => {}
+            }
+        }
+    }
+
+    /// A folder that gave no `SKILL.md`: a skill spelled another way, a group, or a mistake.
+    fn open_folder(&mut self, path: &Path, level: usize, found: &mut Vec<Found<T>>) {
+        let Some(entries) = self.entries(path) else { return };
+        if let Some((name, kind)) = entries.iter().find(|(name, _)| name.eq_ignore_ascii_case(SKILL_FILE)) {
+            let file = path.join(name);
+            if *kind != Kind::Link || self.follow(&file).is_some() {
+                found.extend((self.read)(&file).map(|read| Found { file, grouped: level > 0, read }));
+            }
+            return;
+        }
+        if self.admit_group(path, level).is_none() {
+            return;
+        }
+        let (found_before, reported_before) = (found.len(), self.diagnostics.len());
+        self.search(path, &entries, level + 1, found);
+        let reported = &self.diagnostics[reported_before..];
+        let has_content = entries.iter().any(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
+        if found.len() == found_before && has_content && reported.iter().all(|d| d.code == Code::NoSkillFile) {
+            // One finding for the topmost folder is enough.
+            self.diagnostics.truncate(reported_before);
+            let near_miss =
+                entries.iter().find(|(name, _)| name.to_ascii_lowercase().as_encoded_bytes().starts_with(b"skill"));
+            let mend =
+                near_miss.map_or("add one".into(), |(name, _)| format!("rename {} if it is one", name.display()));
+            self.report::<()>(
+                Fault::new(Code::NoSkillFile, format!("has no SKILL.md, so it is no skill; {mend}")),
+                path,
+            );
+        }
+    }
+
+    fn admit_group(&mut self, path: &Path, level: usize) -> Option<()> {
+        if self.groups.len() > MAX_GROUPS {
+            return None;
+        }
+        let real = fs::canonicalize(path).ok()?;
+        if fs::canonicalize(path.parent()?).ok()?.starts_with(&real) {
+            let message = "is a link to a folder above itself, so it is not followed; point it at a skill's folder";
+            return self.report(Fault::new(Code::LinkNotFollowed, message), path);
+        }
+        if !self.groups.insert(real) {
+            return None;
+        }
+        if level >= MAX_GROUP_LEVELS || self.groups.len() > MAX_GROUPS {
+            let message = format!(
+                "is not searched: a scope may have {MAX_GROUPS} folders that group skills, {MAX_GROUP_LEVELS} levels deep"
+            );
+            return self.report(Fault::new(Code::TooDeep, message), path);
+        }
+        Some(())
+    }
+
+    fn note_stray_file(&mut self, path: &Path) {
+        let stem = path.file_stem().unwrap_or_default();
+        if COMPANION_FILES.iter().any(|companion| stem.eq_ignore_ascii_case(companion)) {
+            return;
+        }
+        let fault = match path.extension() {
+            Some(extension) if extension.eq_ignore_ascii_case("md") => {
+                let folder = if stem.eq_ignore_ascii_case("skill") { OsStr::new("NAME") } else { stem };
+                let message =
+                    format!("is a loose file, and a skill is a folder; move it to {}/SKILL.md", folder.display());
+                Fault::new(Code::LooseFile, message)
+            }
+            None if fs::read(path).is_ok_and(|bytes| bytes.is_some_and(|bytes| bytes.starts_with(b"../"))) => {
+                Fault::new(Code::NotADirectory, "is a link that git checked out as text; turn on core.symlinks")
+            }
+            _ => return,
+        };
+        self.report::<()>(fault, path);
+    }
+
+    /// Whether a link leads to a directory; `None`, and a diagnostic, if it cannot be followed.
+    fn follow(&mut self, link: &Path) -> Option<bool> {
+        if !self.follow_symlinks {
+            return self.report(Fault::new(Code::LinkNotFollowed, "is a link, and follow_symlinks is off"), link);
+        }
+        let fault = match link.metadata() {
+            Ok(target) => return Some(target.is_dir()),
+            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => Fault::unreadable(&error),
+            Err(_) => {
+                let target = link.read_link().ok()?;
+                let message = format!("is a link to {}, which leads nowhere; mend or remove it", target.display());
+                Fault::new(Code::DanglingLink, message)
+            }
+        };
+        self.report(fault, link)
+    }
+
+    fn entries(&mut self, folder: &Path) -> Option<Vec<(OsString, Kind)>> {
+        match fs::sorted_entries(folder) {
+            Ok(entries) => Some(entries),
+            Err(error) if fs::is_absent(&error) => None,
+            Err(error) => self.report(Fault::unreadable(&error), folder),
+        }
+    }
+
+    fn report<Nothing>(&mut self, fault: Fault, path: &Path) -> Option<Nothing> {
+        self.diagnostics.push(fault.at(path));
+        None
+    }
+}
+
+pub(crate) fn is_never_a_skill(name: &OsStr) -> bool {
+    name == "node_modules" || name == ".git"
+}
+
+/// Whether two paths lead to one real file or folder.
+pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
+    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
+}

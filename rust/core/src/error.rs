@@ -1,0 +1,23 @@
+//! Failures of a whole call. Anything smaller is a diagnostic.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Diagnostic;
+
+#[derive(Debug)]
+pub enum Error {
+    Io(PathBuf, io::Error),
+    /// A file that was asked for by itself cannot be used.
+    File(Diagnostic),
+    InvalidOption(String),
+    Interrupted,
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Io(path.to_owned(), error)
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,52 @@
+//! The folders of all skills, in a container or not, with no parsing.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::container::Search;
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::tree::{Tree, Visit};
+use crate::walk::{Collector, Interrupted, walk};
+use crate::workers::Workers;
+
+struct Folders;
+
+/// What one directory holds.
+struct Held {
+    /// The directory itself, if it is a skill's folder.
+    itself: Option<PathBuf>,
+    in_containers: Vec<PathBuf>,
+}
+
+impl Collector for Folders {
+    type Found = Held;
+
+    fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Held> {
+        if visit.contents.containers == 0 && !visit.contents.has_skill_file {
+            return None;
+        }
+        let mut search = Search::new(|file: &Path| file.is_file().then_some(()), tree.options.follow_symlinks, workers);
+        let files = visit.containers(tree).flat_map(|(_, container)| search.container(&visit.place.path, container));
+        let in_containers = files.filter_map(|mut found| found.file.pop().then_some(found.file)).collect();
+        Some(Held { itself: visit.contents.has_skill_file.then(|| visit.place.path.clone()), in_containers })
+    }
+
+    fn refused(&self, _: &Tree, _: Diagnostic) -> Option<Held> {
+        None
+    }
+}
+
+/// Sorted as paths are. A `SKILL.md` inside another skill's folder is part of that skill, unless that is the root.
+pub fn find_skill_dirs(tree: &Tree, interrupted: Interrupted) -> Result<Vec<PathBuf>> {
+    let (mut folders, mut loose) = (Vec::new(), HashSet::new());
+    for held in walk(tree, Folders, interrupted)? {
+        folders.extend(held.in_containers);
+        loose.extend(held.itself);
+    }
+    let is_bundled =
+        |folder: &Path| folder.ancestors().skip(1).any(|above| above != tree.root && loose.contains(above));
+    folders.extend(loose.iter().filter(|folder| !is_bundled(folder)).cloned());
+    folders.sort_unstable();
+    Ok(folders)
+}

@@ -1,0 +1,163 @@
+//! YAML events to values, with every scalar kept as its text.
+
+use std::collections::HashMap;
+
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput};
+use indexmap::IndexMap;
+
+use crate::diagnostic::{Code, Fault};
+
+const MAX_NESTING: usize = 64;
+/// How many bytes of values aliases may stand for in all.
+const MAX_EXPANSION: usize = 1 << 20;
+const NODE_BYTES: usize = 16;
+
+pub type Fields = IndexMap<String, Field>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub value: Value,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Text(String),
+    List(Vec<Value>),
+    Map(Fields),
+}
+
+impl Value {
+    /// Its size in bytes, and how deeply it nests.
+    fn measure(&self) -> (usize, usize) {
+        let around =
+            |(bytes, levels): (usize, usize), (more, inner): (usize, usize)| (bytes + more, levels.max(inner + 1));
+        match self {
+            Self::Text(text) => (NODE_BYTES + text.len(), 0),
+            Self::List(items) => items.iter().map(Self::measure).fold((NODE_BYTES, 1), around),
+            Self::Map(fields) => fields.iter().fold((NODE_BYTES, 1), |(bytes, levels), (key, field)| {
+                around((bytes + key.len(), levels), field.value.measure())
+            }),
+        }
+    }
+}
+
+struct Reader<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    first_line: usize,
+    /// The line of the latest event.
+    line: usize,
+    anchors: HashMap<usize, Value>,
+    expanded: usize,
+    repeats: Vec<Fault>,
+    /// YAML that stands before this piece, and may hold its anchors.
+    earlier: &'a str,
+}
+
+/// The fields of a document, and a fault for each repeated key. The last value of a key wins.
+pub(super) fn parse(yaml: &str, first_line: usize) -> Result<(Fields, Vec<Fault>), Fault> {
+    parse_piece(yaml, first_line, "")
+}
+
+/// `parse`, for a piece of a document. An alias to an anchor in `earlier` reads as empty text.
+pub(super) fn parse_piece(yaml: &str, first_line: usize, earlier: &str) -> Result<(Fields, Vec<Fault>), Fault> {
+    let parser = Parser::new_from_str_with_options(yaml, granit_parser::options! { emit_unresolved_aliases: true });
+    let (anchors, repeats) = Default::default();
+    let mut reader = Reader { parser, first_line, line: first_line, anchors, expanded: 0, repeats, earlier };
+    let mut document = None;
+    loop {
+        match reader.next()? {
+            Event::StreamEnd { .. } => return Ok((document.unwrap_or_default(), reader.repeats)),
+            event if !event.is_node() => {}
+            event => match reader.value(event, 0)? {
+                Value::Map(fields) if document.is_none() => document = Some(fields),
+                _ => return Err(reader.invalid("expected `key: value` lines")),
+            },
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Result<Event<'a>, Fault> {
+        match self.parser.next_event() {
+            Some(Ok((event, span))) => {
+                self.line = self.first_line + span.start.line().saturating_sub(1);
+                Ok(event)
+            }
+            Some(Err(error)) => {
+                self.line = self.first_line + error.marker().line().saturating_sub(1);
+                let too_deep = matches!(error.kind(), ErrorKind::RecursionLimitExceeded);
+                Err(if too_deep { self.over_limit() } else { self.invalid(&error.info()) })
+            }
+            None => Err(self.invalid("it ends too soon")),
+        }
+    }
+
+    fn value(&mut self, event: Event<'a>, level: usize) -> Result<Value, Fault> {
+        let anchor = event.anchor_id();
+        let value = match event {
+            Event::SequenceStart { .. } | Event::MappingStart { .. } if level >= MAX_NESTING => Err(self.over_limit()),
+            Event::SequenceStart { .. } => self.list(level + 1),
+            Event::MappingStart { .. } => self.map(level + 1),
+            // The parser writes `~` for a value that is left out.
+            Event::Scalar { style: ScalarStyle::Plain { implicit: true, .. }, .. } => Ok(Value::Text(String::new())),
+            Event::Scalar { value, .. } => Ok(Value::Text(value.into_owned())),
+            Event::Alias { anchor_id, .. } => self.expand(anchor_id, level),
+            Event::UnresolvedAlias { name, .. } if self.earlier.contains(&format!("&{name}")) => {
+                Ok(Value::Text(String::new()))
+            }
+            _ => Err(self.invalid("an alias has no anchor")),
+        }?;
+        self.anchors.extend(anchor.map(|id| (id, value.clone())));
+        Ok(value)
+    }
+
+    fn list(&mut self, level: usize) -> Result<Value, Fault> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                Event::SequenceEnd { .. } => return Ok(Value::List(items)),
+                event => items.push(self.value(event, level)?),
+            }
+        }
+    }
+
+    fn map(&mut self, level: usize) -> Result<Value, Fault> {
+        let mut fields = Fields::new();
+        loop {
+            let (key, line) = match self.next()? {
+                Event::MappingEnd { .. } => return Ok(Value::Map(fields)),
+                event => (self.value(event, level)?, self.line),
+            };
+            let Value::Text(key) = key else { return Err(self.invalid("a key must be text")) };
+            if fields.contains_key(&key) {
+                let message =
+                    format!("{key:?} is repeated: the last wins here, and some agents drop the skill; keep one");
+                self.repeats.push(Fault::new(Code::RepairedYaml, message).on_line(line));
+            }
+            let event = self.next()?;
+            fields.insert(key, Field { value: self.value(event, level)?, line });
+        }
+    }
+
+    fn expand(&mut self, anchor: usize, level: usize) -> Result<Value, Fault> {
+        // An anchor that is not finished yet contains this alias.
+        let value = self.anchors.get(&anchor).ok_or_else(|| self.over_limit())?;
+        let (bytes, levels) = value.measure();
+        self.expanded += bytes;
+        if self.expanded > MAX_EXPANSION || level + levels > MAX_NESTING {
+            return Err(self.over_limit());
+        }
+        Ok(value.clone())
+    }
+
+    fn invalid(&self, problem: &str) -> Fault {
+        let message = format!("the frontmatter is not valid YAML ({problem}); mend this line, or add the closing ---");
+        Fault::new(Code::InvalidYaml, message).on_line(self.line)
+    }
+
+    fn over_limit(&self) -> Fault {
+        let message = format!("the YAML nests over {MAX_NESTING} levels or its aliases expand past 1 MiB; flatten it");
+        Fault::new(Code::YamlLimit, message).on_line(self.line)
+    }
+}

@@ -1,0 +1,10 @@
+//! What git would say about a directory, without running git.
+
+mod patterns;
+mod repository;
+mod rules;
+
+pub(crate) use repository::Repository;
+pub use repository::{main_worktree, worktree_around};
+pub use rules::is_git_ignored;
+pub(crate) use rules::{Rule, Rules};

@@ -1,0 +1,114 @@
+//! The ignore files in force in a directory: an immutable chain, each linked to the next weaker one.
+
+use std::fmt;
+use std::path::{Path, PathBuf, is_separator};
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_8};
+use gix_glob::pattern::Case;
+
+use super::patterns::{ByteSet, Patterns};
+use super::repository::Repository;
+use crate::diagnostic::{Code, Diagnostic, Fault};
+use crate::fs::{self, Kind};
+use crate::text::Decoded;
+
+#[derive(Clone, Default)]
+pub(crate) struct Rules {
+    strongest: Option<Arc<IgnoreFile>>,
+    case: Case,
+}
+
+struct IgnoreFile {
+    path: PathBuf,
+    /// How many bytes of a path lie above what the patterns see.
+    base_len: usize,
+    patterns: Patterns,
+    weaker: Option<Arc<IgnoreFile>>,
+}
+
+/// The line of an ignore file that excludes a directory.
+#[derive(Clone)]
+pub(crate) struct Rule {
+    file: Arc<IgnoreFile>,
+    line: usize,
+}
+
+impl Rule {
+    /// `file:line`, with the file relative to `root` where it is inside.
+    pub fn place(&self, root: &Path) -> impl fmt::Display {
+        format!("{}:{}", self.file.path.strip_prefix(root).unwrap_or(&self.file.path).display(), self.line)
+    }
+}
+
+impl Rules {
+    /// What holds at the top of a worktree, before its own `.gitignore`.
+    pub fn of_repository(repository: &Repository, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let (files, case) = repository.exclude_files();
+        let none = Self { strongest: None, case };
+        files.into_iter().fold(none, |rules, file| rules.with_file(file, &repository.worktree, diagnostics))
+    }
+
+    /// What holds in `directory` before its own `.gitignore`; `None` if the repository ignores the directory.
+    pub fn down_to(directory: &Path, repository: &Repository, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
+        let mut rules = Self::of_repository(repository, diagnostics);
+        let mut path = repository.worktree.clone();
+        for name in directory.strip_prefix(&repository.worktree).ok()? {
+            rules = rules.with_gitignore(&path, diagnostics);
+            path.push(name);
+            if rules.excluding(&path, true).is_some() {
+                return None;
+            }
+        }
+        Some(rules)
+    }
+
+    pub fn with_gitignore(self, directory: &Path, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let path = fs::join(directory, ".gitignore");
+        // Like git, which follows no link here.
+        if matches!(fs::kind(&path), Ok(Kind::File)) { self.with_file(path, directory, diagnostics) } else { self }
+    }
+
+    fn with_file(self, path: PathBuf, base: &Path, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let mut warn = |message: String| diagnostics.push(Fault::new(Code::IgnoreFile, message).at(&path));
+        let patterns = match fs::read(&path) {
+            Ok(Some(bytes)) if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) => {
+                warn("is UTF-16: its patterns are obeyed here, but git cannot read them; save it as UTF-8".into());
+                Patterns::parse(Decoded::new(&bytes, true).text.as_bytes())
+            }
+            Ok(Some(bytes)) => Patterns::parse(&bytes),
+            // `core.excludesFile = /dev/null` is the usual way to say "none".
+            Ok(None) | Err(Fault { code: Code::NotAFile, .. }) => return self,
+            Err(fault) => {
+                warn(format!("its patterns are not applied, because it {}", fault.message));
+                return self;
+            }
+        };
+        if patterns.is_empty() {
+            return self;
+        }
+        let base = base.as_os_str().as_encoded_bytes();
+        let base_len = base.len() + usize::from(!base.last().is_some_and(|&byte| is_separator(byte.into())));
+        let file = IgnoreFile { path, base_len, patterns, weaker: self.strongest };
+        Self { strongest: Some(Arc::new(file)), case: self.case }
+    }
+
+    /// The rule that excludes `path`, an entry of the directory that these rules belong to.
+    pub fn excluding(&self, path: &Path, is_dir: bool) -> Option<Rule> {
+        let strongest = self.strongest.as_ref()?;
+        let path = bstr::BStr::new(path.as_os_str().as_encoded_bytes());
+        let path = gix_path::to_unix_separators_on_windows(path);
+        let name = ByteSet::of(path.rsplit(|&byte| byte == b'/').next()?);
+        let (file, (pattern, line)) =
+            std::iter::successors(Some(strongest), |file| file.weaker.as_ref()).find_map(|file| {
+                Some((file, file.patterns.last_match(&path[file.base_len..], name, is_dir, self.case)?))
+            })?;
+        (!pattern.is_negative()).then(|| Rule { file: file.clone(), line: *line })
+    }
+}
+
+/// Whether the repository around `directory` ignores it or one of its ancestors.
+pub fn is_git_ignored(directory: &Path) -> bool {
+    let repository = directory.parent().and_then(Repository::around);
+    repository.is_some_and(|repository| Rules::down_to(directory, &repository, &mut Vec::new()).is_none())
+}

@@ -1,0 +1,73 @@
+//! The fields that discovery needs, checked against the Agent Skills specification.
+
+use crate::diagnostic::{Code, Fault};
+use crate::frontmatter::{Field, Frontmatter, MANUAL_ONLY_KEY, Value, is_false};
+
+const MAX_NAME: usize = 64;
+const MAX_CHARACTERS: [(&str, usize); 2] = [("description", 1024), ("compatibility", 500)];
+
+pub(crate) struct Head {
+    pub name: String,
+    pub description: String,
+    pub model_invocable: bool,
+}
+
+impl Head {
+    /// `None` without a description: nothing else keeps a skill from loading.
+    pub fn of(frontmatter: Frontmatter, folder: &str, faults: &mut Vec<Fault>) -> Option<Self> {
+        let field = |key: &str| match frontmatter.fields.get(key) {
+            Some(Field { value: Value::Text(text), line }) => (text.trim(), *line),
+            Some(Field { line, .. }) => ("", *line),
+            None => ("", 1),
+        };
+        let mut report = |code, line, message: String| faults.push(Fault::new(code, message).on_line(line));
+
+        let (written, line) = field("name");
+        let name = if written.is_empty() { folder } else { written };
+        if written.is_empty() {
+            report(Code::NoName, line, format!("has no name, so the folder's is used; add `name: {folder}`"));
+        } else if name != folder {
+            report(Code::NameMismatch, line, format!("name {name:?} differs from its folder {folder:?}; rename one"));
+        }
+        if let Some(problem) = name_problem(name) {
+            report(Code::InvalidName, line, format!("name {name:?} {problem}"));
+        }
+
+        for (key, limit) in MAX_CHARACTERS {
+            let (text, line) = field(key);
+            if text.len() > limit && text.chars().count() > limit {
+                let length = text.chars().count();
+                report(Code::FieldTooLong, line, format!("{key} has {length} characters; shorten it to {limit}"));
+            }
+        }
+
+        let (flag, line) = field(MANUAL_ONLY_KEY);
+        let says_manual = frontmatter.fields.contains_key(MANUAL_ONLY_KEY) && !is_false(flag);
+        let model_invocable = !says_manual && !frontmatter.may_be_manual_only;
+        if !model_invocable && !["true", "yes", "on"].iter().any(|word| flag.eq_ignore_ascii_case(word)) {
+            let message = "is unclear, so the skill is hidden from the model; write it once, as true or false";
+            report(Code::UnclearFlag, line, format!("{MANUAL_ONLY_KEY} {message}"));
+        }
+
+        let (description, line) = field("description");
+        if description.is_empty() {
+            let message = "has no description, so no model could choose it; add `description:` and when to use it";
+            report(Code::NoDescription, line, message.into());
+            return None;
+        }
+        Some(Self { name: name.into(), description: description.into(), model_invocable })
+    }
+}
+
+/// How `name` breaks the specification's rules, if it does.
+pub fn name_problem(name: &str) -> Option<&'static str> {
+    if !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
+        Some("may hold only a-z, 0-9 and -")
+    } else if !(1..=MAX_NAME).contains(&name.len()) {
+        Some("must have from 1 to 64 characters")
+    } else if name.split('-').any(str::is_empty) {
+        Some("must not start or end with -, or hold --")
+    } else {
+        None
+    }
+}

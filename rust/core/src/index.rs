@@ -1,0 +1,137 @@
+//! The immutable result of discovery.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::scope::{Scope, name_of};
+use crate::skill::Skill;
+use crate::tree::{Look, Place, Tree, Visit};
+use crate::trie::{Below, Trie};
+use crate::walk::{Collector, Interrupted, walk};
+use crate::workers::Workers;
+
+#[derive(Clone)]
+pub struct Index {
+    pub tree: Arc<Tree>,
+    /// Whether the whole tree has been walked, and not only the ancestors of some paths.
+    pub walked: bool,
+    global: Option<Arc<Scope>>,
+    trie: Arc<Trie>,
+}
+
+struct Scopes;
+
+impl Collector for Scopes {
+    type Found = (Option<PathBuf>, Scope);
+
+    fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Self::Found> {
+        Scope::read(tree, visit, workers).map(|scope| (Some(tree.relative(&visit.place.path).to_owned()), scope))
+    }
+
+    fn refused(&self, tree: &Tree, diagnostic: Diagnostic) -> Option<Self::Found> {
+        Some((Some(tree.relative(&diagnostic.path).to_owned()), Scope::refused(diagnostic)))
+    }
+}
+
+impl Index {
+    pub fn discover(tree: Arc<Tree>, interrupted: Interrupted) -> Result<Self> {
+        let mut scopes = walk(&tree, Scopes, interrupted)?;
+        scopes.extend(Scope::global(&tree, &Workers::new(tree.options.threads)).map(|scope| (None, scope)));
+        Ok(Self::from_scopes(tree, true, scopes))
+    }
+
+    /// The inverse of `scopes`.
+    pub fn from_scopes(tree: Arc<Tree>, walked: bool, scopes: Vec<(Option<PathBuf>, Scope)>) -> Self {
+        let (mut trie, mut global) = (Trie::default(), None);
+        for (path, scope) in scopes {
+            match path {
+                Some(path) => trie.set(&path, Some(scope), Below::Keep),
+                None => global = Some(Arc::new(scope)),
+            }
+        }
+        Self { tree, walked, global, trie: Arc::new(trie) }
+    }
+
+    /// The global scope, which has no path, then the root, then the rest by name.
+    pub fn scopes(&self) -> Vec<(Option<PathBuf>, &Scope)> {
+        let mut scopes = self.trie.scopes();
+        scopes.sort_by_cached_key(|(path, _)| (!path.as_os_str().is_empty(), name_of(path)));
+        let global = self.global.as_deref().map(|scope| (None, scope));
+        global.into_iter().chain(scopes.into_iter().map(|(path, scope)| (Some(path), scope))).collect()
+    }
+
+    /// The skills that cover `path`, deepest first, without those whose name a deeper scope has. Touches no file.
+    pub fn skills_for(&self, path: &Path) -> Vec<&Arc<Skill>> {
+        let mut scopes: Vec<&Scope> = self.global.as_deref().into_iter().collect();
+        if let Some(segments) = self.tree.segments(path) {
+            scopes.extend(self.trie.along(segments.into_iter()));
+        }
+        let mut skills = Vec::new();
+        for (depth, scope) in scopes.iter().enumerate().rev() {
+            let deeper = &scopes[depth + 1..];
+            skills.extend(scope.skills.iter().filter(|skill| !deeper.iter().any(|other| other.has(&skill.name))));
+        }
+        skills
+    }
+
+    /// The skills of exactly one scope; of the global one for `None`.
+    pub fn skills_in(&self, scope: Option<&Path>) -> &[Arc<Skill>] {
+        let scope = match scope {
+            Some(path) => self.tree.segments(path).and_then(|names| self.trie.get(&PathBuf::from_iter(names))),
+            None => self.global.as_deref(),
+        };
+        scope.map_or(&[], |scope| &scope.skills)
+    }
+
+    /// Walks again. `None` if nothing has changed.
+    pub fn refresh(&self, interrupted: Interrupted) -> Result<Option<Self>> {
+        let fresh = Self::discover(self.tree.clone(), interrupted)?;
+        Ok((!self.walked || fresh.trie != self.trie || fresh.global != self.global).then_some(fresh))
+    }
+
+    /// Reads again the global scope and the directories from the root down to each path, each once. Files are read
+    /// and not compared by size or time, which an edit can keep. `None` if nothing has changed.
+    pub fn refresh_paths(&self, paths: &[PathBuf]) -> Result<Option<Self>> {
+        let workers = Workers::new(self.tree.options.threads);
+        let mut fresh = self.clone();
+        let global = Scope::global(&self.tree, &workers);
+        let global_changed = global.as_ref() != self.global.as_deref();
+        fresh.global = global.map(Arc::new);
+
+        // Sorted, each path shares with the one before it all the ancestors that have been entered.
+        let mut paths: Vec<_> = paths.iter().filter_map(|path| self.tree.segments(path)).collect();
+        paths.sort_unstable();
+        let mut places = vec![fresh.read(self.tree.enter_root(Look::Probe)?, &workers)];
+        let mut previous: &[_] = &[];
+        for segments in &paths {
+            places.truncate(1 + previous.iter().zip(segments).take_while(|(one, other)| one == other).count());
+            previous = segments;
+            while let Some((name, parent)) = segments.get(places.len() - 1).zip(places.last()) {
+                match self.tree.probe(parent, name) {
+                    Ok(visit) => places.push(fresh.read(visit, &workers)),
+                    Err(refusal) => {
+                        let path = parent.path.join(name);
+                        fresh.update(&path, refusal.diagnostic(&self.tree, &path).map(Scope::refused), Below::Remove);
+                        break;
+                    }
+                }
+            }
+        }
+        Ok((global_changed || !Arc::ptr_eq(&fresh.trie, &self.trie)).then_some(fresh))
+    }
+
+    fn read(&mut self, mut visit: Visit, workers: &Workers) -> Place {
+        let scope = Scope::read(&self.tree, &mut visit, workers);
+        self.update(&visit.place.path, scope, Below::Keep);
+        visit.place
+    }
+
+    fn update(&mut self, directory: &Path, scope: Option<Scope>, below: Below) {
+        let path = self.tree.relative(directory);
+        if self.trie.differs(path, scope.as_ref(), below) {
+            Arc::make_mut(&mut self.trie).set(path, scope, below);
+        }
+    }
+}

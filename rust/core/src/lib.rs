@@ -1,0 +1,41 @@
+//! Finds agent skills below a root and indexes them by scope.
+//!
+//! Data flows one way: `fs` lists a directory, `tree` and `git` say whether to enter it, `scope` and `container` find
+//! its skill files, `frontmatter` and `head` read them, and `trie` and `index` hold the result.
+
+mod container;
+mod diagnostic;
+mod error;
+mod folders;
+pub mod frontmatter;
+mod fs;
+mod git;
+mod head;
+mod index;
+mod lint;
+mod locate;
+mod options;
+mod refusal;
+mod scope;
+mod skill;
+mod text;
+mod tokens;
+mod tree;
+mod trie;
+mod walk;
+mod workers;
+
+pub use diagnostic::{Code, Diagnostic, Fault, Severity};
+pub use error::{Error, Result};
+pub use folders::find_skill_dirs;
+pub use fs::MAX_FILE_BYTES;
+pub use git::{is_git_ignored, main_worktree, worktree_around};
+pub use head::name_problem;
+pub use index::Index;
+pub use options::{DEFAULT_CONTAINERS, GLOBAL_CONTAINER, Options, Strictness};
+pub use scope::{Scope, name_of};
+pub use skill::{Skill, read_skill};
+pub use text::read_text;
+pub use tokens::{TOKENIZER, count_tokens};
+pub use tree::Tree;
+pub use walk::Interrupted;

@@ -1,0 +1,92 @@
+//! From a path as a caller writes it to its place in the tree.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+
+use crate::fs::{self, Kind};
+use crate::tree::Tree;
+
+/// Where a path lies inside a container.
+pub struct InContainer {
+    pub scope: PathBuf,
+    pub container: PathBuf,
+}
+
+impl Tree {
+    /// The segments of `path` below the root, by its text alone. `None` if it is outside.
+    pub(crate) fn segments<'a>(&self, path: &'a Path) -> Option<Vec<&'a OsStr>> {
+        let is_plain =
+            |path: &Path| path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        let inside = path.strip_prefix(&self.root).or_else(|_| path.strip_prefix(&self.given_root)).unwrap_or(path);
+        if is_plain(inside) {
+            return Some(inside.iter().filter(|&name| name != ".").collect());
+        }
+        // Rare: `..` may leave the root and come back. Segments that remain below the root all come from `path`.
+        let mut whole = PathBuf::new();
+        let mut names = Vec::new();
+        for part in self.root.components().filter(|_| !inside.has_root()) {
+            whole.push(part);
+        }
+        for part in inside.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => _ = (whole.pop(), names.pop()),
+                _ => _ = (whole.push(part), names.push(part.as_os_str())),
+            }
+        }
+        let below = whole.strip_prefix(&self.root).ok()?.iter().count();
+        Some(names.split_off(names.len().checked_sub(below)?))
+    }
+
+    /// `path` relative to the root, with links resolved as the walk sees them. `None` if it is outside.
+    ///
+    /// A link that leaves the root keeps its own path, and so does everything inside a container.
+    pub fn locate(&self, path: &Path) -> Option<PathBuf> {
+        let path = self.root.join(path);
+        let (mut reached, rest) = match path.strip_prefix(&self.root) {
+            Ok(rest) => (self.root.clone(), rest),
+            Err(_) => (PathBuf::new(), path.as_path()),
+        };
+        let mut resolving = true;
+        let mut parts = rest.components();
+        while let Some(part) = parts.next() {
+            if part == Component::ParentDir {
+                reached = fs::canonicalize(&reached).unwrap_or(reached);
+                reached.pop();
+                resolving = true;
+                continue;
+            }
+            let was_inside = reached.starts_with(&self.root);
+            reached.push(part);
+            resolving &= !(was_inside && self.leads_into_container(&reached, parts.as_path()));
+            match resolving.then(|| fs::kind(&reached)) {
+                Some(Ok(Kind::Link)) => {
+                    let stays_in_view = |real: &PathBuf| real.starts_with(&self.root) || self.root.starts_with(real);
+                    let real = fs::canonicalize(&reached).ok().filter(|real| !was_inside || stays_in_view(real));
+                    reached = real.unwrap_or(reached);
+                }
+                Some(Err(_)) => resolving = false,
+                _ => {}
+            }
+        }
+        reached.strip_prefix(&self.root).ok().map(Path::to_owned)
+    }
+
+    /// Whether `reached` is the first segment of a container that `rest` completes.
+    fn leads_into_container(&self, reached: &Path, rest: &Path) -> bool {
+        self.containers.iter().any(|container| {
+            let mut segments = container.iter();
+            segments.next() == reached.file_name() && rest.starts_with(segments.as_path())
+        })
+    }
+
+    /// The outermost container that holds `relative`, or is it.
+    pub fn container_around(&self, relative: &Path) -> Option<InContainer> {
+        let mut path = PathBuf::new();
+        relative.iter().find_map(|name| {
+            path.push(name);
+            let container = self.container_at(&path)?.to_owned();
+            Some(InContainer { scope: path.ancestors().nth(container.iter().count())?.to_owned(), container })
+        })
+    }
+}

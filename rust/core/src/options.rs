@@ -1,0 +1,117 @@
+//! What a caller can choose about discovery.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// Highest rank first.
+pub const DEFAULT_CONTAINERS: &[&str] = &[
+    ".opencode/skills",
+    ".opencode/skill",
+    ".agents/skills",
+    ".agents/skill",
+    ".claude/skills",
+    ".github/skills",
+    ".codex/skills",
+    ".gemini/skills",
+    ".cursor/skills",
+];
+
+pub const GLOBAL_CONTAINER: &str = ".agents/skills";
+
+/// Default ignores that are also plausible names for a package.
+pub(crate) const PACKAGE_LIKE_NAMES: &[&str] = &["build", "coverage", "dist", "obj", "out", "target", "vendor"];
+
+#[rustfmt::skip]
+const TOOL_NAMES: &[&str] = &[
+    ".git", ".hg", ".jj", ".svn", "node_modules", "bower_components", ".next", ".nuxt", ".svelte-kit", ".turbo",
+    ".parcel-cache", ".cache", ".venv", "venv", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",
+    ".gradle", ".terraform", ".idea", ".vscode-test",
+];
+
+/// A directory records which containers it may own in one `u64`.
+const MAX_CONTAINERS: usize = 64;
+const MAX_THREADS: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strictness {
+    Lenient,
+    /// Refuse skills that break the specification or that other agents drop.
+    Strict,
+    /// Read whole files and report every fault.
+    Validate,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub containers: Vec<String>,
+    pub max_depth: Option<usize>,
+    /// Directory names to skip beside the defaults; `!name` takes one back.
+    pub ignore: Vec<String>,
+    pub gitignore: bool,
+    pub follow_symlinks: bool,
+    pub global_skills: bool,
+    pub strictness: Strictness,
+    pub threads: Option<usize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            containers: DEFAULT_CONTAINERS.iter().map(|&container| container.to_owned()).collect(),
+            max_depth: None,
+            ignore: Vec::new(),
+            gitignore: true,
+            follow_symlinks: true,
+            global_skills: false,
+            strictness: Strictness::Lenient,
+            threads: None,
+        }
+    }
+}
+
+impl Options {
+    pub fn check(&self) -> Result<()> {
+        self.container_paths()?;
+        self.ignored_names()?;
+        match self.threads {
+            Some(threads) if !(1..=MAX_THREADS).contains(&threads) => {
+                Err(Error::InvalidOption(format!("threads must be from 1 to {MAX_THREADS}, not {threads}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn container_paths(&self) -> Result<Vec<PathBuf>> {
+        if !(1..=MAX_CONTAINERS).contains(&self.containers.len()) {
+            return Err(Error::InvalidOption(format!("containers must list from 1 to {MAX_CONTAINERS} paths")));
+        }
+        let normalised = |text: &String| {
+            let path: PathBuf = Path::new(text).components().filter(|part| *part != Component::CurDir).collect();
+            if path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_))) {
+                return Ok(path);
+            }
+            Err(Error::InvalidOption(format!(
+                "containers must be paths below a scope, such as \".agents/skills\", not {text:?}"
+            )))
+        };
+        self.containers.iter().map(normalised).collect()
+    }
+
+    pub(crate) fn ignored_names(&self) -> Result<Vec<&str>> {
+        let mut names = [PACKAGE_LIKE_NAMES, TOOL_NAMES].concat();
+        for entry in &self.ignore {
+            let name = entry.strip_prefix('!').unwrap_or(entry).trim_end_matches(std::path::is_separator);
+            if name.is_empty() || name.contains(std::path::is_separator) || name.contains('*') {
+                return Err(Error::InvalidOption(format!(
+                    "ignore takes directory names, not paths or patterns such as {entry:?}; put those in .gitignore"
+                )));
+            }
+            names.retain(|&other| other != name);
+            if !entry.starts_with('!') {
+                names.push(name);
+            }
+        }
+        Ok(names)
+    }
+}

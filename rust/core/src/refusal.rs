@@ -1,0 +1,76 @@
+//! Why a directory is not walked, in words.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Code, Diagnostic, Fault};
+use crate::git::Rule;
+use crate::tree::{Look, MAX_LEVELS, Tree};
+
+pub(crate) enum Refusal {
+    NotADirectory,
+    Container,
+    BeyondMaxDepth(usize),
+    IgnoredName {
+        looks_like_package: bool,
+    },
+    GitIgnored(Rule),
+    /// A link to this directory inside the root.
+    Alias(PathBuf),
+    /// A link that is not followed, and why.
+    Link(&'static str),
+    Worktree,
+    TooDeep,
+    Unreadable(io::Error),
+}
+
+impl Refusal {
+    /// Most refusals are what the user asked for. The others may hide a skill by surprise.
+    pub fn code(&self) -> Option<Code> {
+        match self {
+            Self::IgnoredName { looks_like_package: true } => Some(Code::IgnoredPackage),
+            Self::TooDeep => Some(Code::TooDeep),
+            Self::Unreadable(_) => Some(Code::Unreadable),
+            _ => None,
+        }
+    }
+
+    pub fn diagnostic(&self, tree: &Tree, path: &Path) -> Option<Diagnostic> {
+        self.code().map(|code| Fault::new(code, self.reason(tree, path)).at(path))
+    }
+
+    fn reason(&self, tree: &Tree, path: &Path) -> String {
+        let name = path.file_name().unwrap_or_default().display();
+        match self {
+            Self::NotADirectory => "is not a directory".into(),
+            Self::Container => "is a container, and nothing inside a container is a scope".into(),
+            Self::BeyondMaxDepth(max_depth) => format!("is deeper than max_depth = {max_depth}"),
+            Self::IgnoredName { .. } => {
+                format!("is skipped, because {name} is an ignore name; add \"!{name}\" to `ignore` to find its skills")
+            }
+            Self::GitIgnored(rule) => format!("is git-ignored by {}", rule.place(&tree.root)),
+            Self::Alias(real) => format!("is a link to {}, and adds no scope", Path::new(".").join(real).display()),
+            Self::Link(why) => format!("is a link that is not followed, because {why}"),
+            Self::Worktree => "is a linked worktree of the same repository".into(),
+            Self::TooDeep => format!("is more than {MAX_LEVELS} levels below the root, and is not walked"),
+            Self::Unreadable(error) => Fault::unreadable(error).message,
+        }
+    }
+}
+
+impl Tree {
+    /// Why `directory`, relative to the root, cannot be a scope. `None` if it can.
+    pub fn why_no_scope(&self, directory: &Path) -> crate::Result<Option<String>> {
+        let because = |path: &Path, refusal: Refusal| {
+            Some(format!("{} {}", crate::scope::name_of(self.relative(path)).display(), refusal.reason(self, path)))
+        };
+        let mut place = self.enter_root(Look::Probe)?.place;
+        for name in directory {
+            match self.probe(&place, name) {
+                Ok(visit) => place = visit.place,
+                Err(refusal) => return Ok(because(&place.path.join(name), refusal)),
+            }
+        }
+        Ok(place.ignored_by.and_then(|rule| because(&place.path, Refusal::GitIgnored(rule))))
+    }
+}

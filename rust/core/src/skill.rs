@@ -1,0 +1,126 @@
+//! One skill, and the reading of its file.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use crate::container::is_never_a_skill;
+use crate::diagnostic::{Code, Diagnostic, Fault};
+use crate::error::{Error, Result};
+use crate::frontmatter::{self, Frontmatter};
+use crate::fs::{self, Kind};
+use crate::head::Head;
+use crate::options::Strictness;
+use crate::{lint, text};
+
+pub(crate) const SKILL_FILE: &str = "SKILL.md";
+const MAX_RESOURCES: usize = 10_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Skill {
+    pub name: String,
+    pub description: String,
+    /// `None` for a global skill.
+    pub scope: Option<OsString>,
+    pub container: String,
+    pub path: PathBuf,
+    pub model_invocable: bool,
+}
+
+/// What a file gave: a skill's head, faults, or both.
+pub(crate) struct Reading {
+    pub head: Option<Head>,
+    pub faults: Vec<Fault>,
+}
+
+impl Reading {
+    /// `None` if there is no such file.
+    pub fn of(file: &Path, strictness: Strictness) -> Option<Self> {
+        let mut frontmatter = match frontmatter::read(file).transpose()? {
+            Ok(frontmatter) => frontmatter,
+            Err(fault) => return Some(Self { head: None, faults: vec![fault] }),
+        };
+        let mut faults = std::mem::take(&mut frontmatter.repairs);
+        if !file.as_os_str().as_encoded_bytes().ends_with(SKILL_FILE.as_bytes()) {
+            faults.push(Fault::new(Code::FileNameCase, "most agents look only for SKILL.md; rename it"));
+        }
+        if strictness == Strictness::Validate {
+            lint::check(file, &frontmatter, &mut faults);
+        }
+        let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
+        Some(Self { head: Head::of(frontmatter, &folder.to_string_lossy(), &mut faults), faults })
+    }
+}
+
+/// One skill file by itself, wherever it is. The skill has no scope and no container.
+pub fn read_skill(file: &Path, strictness: Strictness) -> Result<(Option<Skill>, Vec<Diagnostic>)> {
+    let file = std::path::absolute(file).map_err(Error::io(file))?;
+    let Reading { head, faults } =
+        Reading::of(&file, strictness).ok_or_else(|| Error::Io(file.clone(), std::io::ErrorKind::NotFound.into()))?;
+    let mut diagnostics: Vec<_> = faults.into_iter().map(|fault| fault.judged(&file, strictness)).collect();
+    diagnostics.sort_unstable();
+    Ok((head.map(|head| Skill::new(head, None, "", file)), diagnostics))
+}
+
+impl Skill {
+    pub(crate) fn new(head: Head, scope: Option<&OsStr>, container: &str, path: PathBuf) -> Self {
+        let Head { name, description, model_invocable } = head;
+        Self {
+            name,
+            description,
+            scope: scope.map(OsStr::to_owned),
+            container: container.into(),
+            path,
+            model_invocable,
+        }
+    }
+
+    /// `scope:name`; the bare name at the root, and `~:name` for a global skill.
+    pub fn id(&self) -> OsString {
+        let mut id = match self.scope.as_deref() {
+            None => OsString::from("~"),
+            Some(scope) if scope == "." && !self.name.contains(':') => return self.name.clone().into(),
+            // A directory with such a name could otherwise take another skill's id.
+            Some(scope) if scope == "~" || scope.as_encoded_bytes().contains(&b':') => {
+                [OsStr::new("./"), scope, OsStr::new("/")].join(OsStr::new(""))
+            }
+            Some(scope) => scope.to_owned(),
+        };
+        id.push(":");
+        id.push(&self.name);
+        id
+    }
+
+    pub fn frontmatter(&self) -> Result<Frontmatter> {
+        let frontmatter = frontmatter::read(&self.path).map_err(|fault| Error::File(fault.at(&self.path)))?;
+        frontmatter.ok_or_else(|| Error::Io(self.path.clone(), std::io::ErrorKind::NotFound.into()))
+    }
+
+    /// The instructions after the frontmatter.
+    pub fn body(&self) -> Result<String> {
+        let text = text::read_text(&self.path)?;
+        let parts = frontmatter::split(&text).map_err(|fault| Error::File(fault.at(&self.path)))?;
+        // Indentation on the first line is Markdown, so only blank lines go.
+        let body = parts.body.trim_end();
+        let indent_start = body[..body.len() - body.trim_start().len()].rfind('\n').map_or(0, |end| end + 1);
+        Ok(body[indent_start..].to_owned())
+    }
+
+    /// The other files in the skill's folder, in path order. Links to directories are not followed.
+    pub fn resources(&self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        let mut pending = Vec::from_iter(self.path.parent().map(|folder| (folder.to_owned(), Kind::Directory)));
+        for _ in 0..MAX_RESOURCES {
+            match pending.pop() {
+                Some((folder, Kind::Directory)) => {
+                    let entries = fs::sorted_entries(&folder).unwrap_or_default().into_iter().rev();
+                    let bundled = entries.filter(|(name, _)| !is_never_a_skill(name) && name != "__pycache__");
+                    pending.extend(bundled.map(|(name, kind)| (folder.join(name), kind)));
+                }
+                Some((file, _)) if file != self.path && file.is_file() => files.push(file),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        files
+    }
+}

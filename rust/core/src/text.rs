@@ -1,0 +1,50 @@
+//! Bytes to text.
+
+use std::path::Path;
+
+use encoding_rs::{DecoderResult, UTF_8};
+
+use crate::diagnostic::{Code, Fault};
+use crate::error::{Error, Result};
+use crate::fs;
+
+/// The text up to the first byte that is not valid, with `\n` for every line ending.
+pub(crate) struct Decoded {
+    pub text: String,
+    malformed: bool,
+}
+
+impl Decoded {
+    /// UTF-8, or what a byte-order mark says. Unless `whole`, the bytes may end inside a character.
+    pub fn new(bytes: &[u8], whole: bool) -> Self {
+        let mut decoder = UTF_8.new_decoder();
+        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, whole);
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self { text, malformed: result != DecoderResult::InputEmpty }
+    }
+
+    /// Why the text stops short, if it does.
+    pub fn fault(&self) -> Option<Fault> {
+        let message = "is not UTF-8 (it may be Windows-1252 or another legacy encoding); save it as UTF-8";
+        self.malformed.then(|| Fault::new(Code::Encoding, message).on_line(line_at(&self.text, self.text.len())))
+    }
+}
+
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count()
+}
+
+/// The bytes of a file that must exist.
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let bytes = fs::read(path).map_err(|fault| Error::File(fault.at(path)))?;
+    bytes.ok_or_else(|| Error::Io(path.to_owned(), std::io::ErrorKind::NotFound.into()))
+}
+
+/// The text of a file that must exist.
+pub fn read_text(path: &Path) -> Result<String> {
+    let decoded = Decoded::new(&read_bytes(path)?, true);
+    decoded.fault().map_or(Ok(decoded.text), |fault| Err(Error::File(fault.at(path))))
+}

@@ -1,0 +1,261 @@
+//! "May I enter this directory?" The full walk and the ancestor refresh both ask here, so they always agree.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::fs::{self, Directory, Kind};
+use crate::git::{Repository, Rule, Rules};
+use crate::options::{Options, PACKAGE_LIKE_NAMES};
+use crate::refusal::Refusal;
+use crate::skill::SKILL_FILE;
+
+pub(crate) const MAX_LEVELS: usize = 512;
+
+/// A root and the options that say how to read below it.
+pub struct Tree {
+    /// With links resolved.
+    pub root: PathBuf,
+    /// The absolute root as the caller spelled it.
+    pub given_root: PathBuf,
+    pub options: Options,
+    pub(crate) containers: Vec<PathBuf>,
+    /// The first and the last segment of each container.
+    container_ends: Vec<(OsString, OsString)>,
+    ignored_names: HashSet<OsString>,
+}
+
+/// How to learn what a directory holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Look {
+    /// List it, which also gives its subdirectories.
+    List,
+    /// Ask for the few names that matter, at a cost that does not depend on its size.
+    Probe,
+}
+
+/// The entries of a directory that matter.
+#[derive(Default)]
+pub(crate) struct Contents {
+    /// One bit for each container whose first segment is here.
+    pub containers: u64,
+    pub has_skill_file: bool,
+    has_git: bool,
+    has_gitignore: bool,
+    /// Directories and links. Only a listing fills this.
+    pub children: Vec<(OsString, Kind)>,
+}
+
+/// A directory that has been entered, with all that its children inherit.
+pub(crate) struct Place {
+    pub path: PathBuf,
+    /// Set in a git-ignored directory, which is no scope and is entered only to look for repositories.
+    pub ignored_by: Option<Rule>,
+    depth: usize,
+    beneath_link: bool,
+    inherited: Arc<Inherited>,
+}
+
+/// What changes only at a `.gitignore` or a repository.
+#[derive(Clone, Default)]
+struct Inherited {
+    rules: Rules,
+    /// The common directories of the repositories around.
+    repositories: Vec<PathBuf>,
+}
+
+pub(crate) struct Visit {
+    pub place: Place,
+    pub contents: Contents,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Visit {
+    /// The containers that the directory may own, with their ranks.
+    pub fn containers<'a>(&self, tree: &'a Tree) -> impl Iterator<Item = (usize, &'a Path)> + use<'a> {
+        let present = self.contents.containers;
+        tree.containers.iter().map(PathBuf::as_path).enumerate().filter(move |(rank, _)| present >> rank & 1 == 1)
+    }
+}
+
+impl Tree {
+    pub fn new(root: &Path, options: Options) -> Result<Self> {
+        let real = fs::canonicalize(root).map_err(Error::io(root))?;
+        Self::resolved(real, std::path::absolute(root).map_err(Error::io(root))?, options)
+    }
+
+    /// Touches no file.
+    pub fn resolved(root: PathBuf, given_root: PathBuf, options: Options) -> Result<Self> {
+        options.check()?;
+        let containers = options.container_paths()?;
+        let ends = |path: &PathBuf| Some((path.iter().next()?.to_owned(), path.file_name()?.to_owned()));
+        let container_ends = containers.iter().filter_map(ends).collect();
+        let ignored_names = options.ignored_names()?.into_iter().map(OsString::from).collect();
+        Ok(Self { root, given_root, options, containers, container_ends, ignored_names })
+    }
+
+    pub(crate) fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// The container that `path`, a directory below the root, is.
+    pub(crate) fn container_at(&self, path: &Path) -> Option<&Path> {
+        let relative = self.relative(path);
+        self.containers.iter().map(PathBuf::as_path).find(|container| relative.ends_with(container))
+    }
+
+    pub(crate) fn enter_root(&self, look: Look) -> Result<Visit> {
+        let mut contents = self.contents(&self.root, look).map_err(Error::io(&self.root))?;
+        let mut inherited = Inherited::default();
+        let mut diagnostics = Vec::new();
+        if let Some(repository) = Repository::around(&self.root) {
+            if self.options.gitignore {
+                // A root that its repository ignores was chosen all the same: those rules are not about it.
+                inherited.rules = Rules::down_to(&self.root, &repository, &mut diagnostics).unwrap_or_default();
+            }
+            inherited.repositories.push(repository.common_dir);
+        }
+        contents.has_git = false;
+        let (path, inherited) = (self.root.clone(), Arc::new(inherited));
+        let place = Place { path, ignored_by: None, depth: 0, beneath_link: false, inherited };
+        Ok(self.settle(Visit { place, contents, diagnostics }, None))
+    }
+
+    /// Enters the entry `name` of `parent`, or says why not.
+    pub(crate) fn enter(
+        &self,
+        parent: &Place,
+        name: &OsStr,
+        kind: Kind,
+        look: Look,
+    ) -> std::result::Result<Visit, Refusal> {
+        let path = fs::join(&parent.path, name);
+        let depth = parent.depth + 1;
+        if kind == Kind::File {
+            return Err(Refusal::NotADirectory);
+        }
+        if self.container_ends.iter().any(|(_, last)| last == name) && self.container_at(&path).is_some() {
+            return Err(Refusal::Container);
+        }
+        if let Some(max_depth) = self.options.max_depth.filter(|&max_depth| depth > max_depth) {
+            return Err(Refusal::BeyondMaxDepth(max_depth));
+        }
+        let ignored_by =
+            parent.ignored_by.clone().or_else(|| parent.inherited.rules.excluding(&path, kind == Kind::Directory));
+        if self.ignored_names.contains(name) {
+            return Err(Refusal::IgnoredName {
+                looks_like_package: ignored_by.is_none() && self.is_package(&path, name),
+            });
+        }
+        if let Some(rule) = parent.ignored_by.as_ref().filter(|_| Repository::at(&path).is_none()) {
+            return Err(Refusal::GitIgnored(rule.clone()));
+        }
+        if kind == Kind::Link {
+            self.may_follow(parent, &path)?;
+        }
+        if depth > MAX_LEVELS {
+            return Err(Refusal::TooDeep);
+        }
+        let contents = self.contents(&path, look).map_err(|error| match &ignored_by {
+            Some(rule) => Refusal::GitIgnored(rule.clone()),
+            None if fs::is_absent(&error) => Refusal::NotADirectory,
+            None => Refusal::Unreadable(error),
+        })?;
+        let repository = contents.has_git.then(|| Repository::at(&path)).flatten();
+        if repository.as_ref().is_some_and(|found| parent.inherited.repositories.contains(&found.common_dir)) {
+            return Err(Refusal::Worktree);
+        }
+        let beneath_link = parent.beneath_link || kind == Kind::Link;
+        let place = Place { path, ignored_by, depth, beneath_link, inherited: parent.inherited.clone() };
+        Ok(self.settle(Visit { place, contents, diagnostics: Vec::new() }, repository))
+    }
+
+    /// `enter`, for a name that no listing gave.
+    pub(crate) fn probe(&self, parent: &Place, name: &OsStr) -> std::result::Result<Visit, Refusal> {
+        let kind = match fs::kind(&fs::join(&parent.path, name)) {
+            Ok(kind) => kind,
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Kind::Directory,
+            Err(_) => Kind::File,
+        };
+        self.enter(parent, name, kind, Look::Probe)
+    }
+
+    /// Applies what the directory itself says: that it is a repository, and its `.gitignore`.
+    fn settle(&self, mut visit: Visit, repository: Option<Repository>) -> Visit {
+        let Visit { place, contents, diagnostics } = &mut visit;
+        if let Some(repository) = repository {
+            place.ignored_by = None;
+            let inherited = Arc::make_mut(&mut place.inherited);
+            if self.options.gitignore {
+                inherited.rules = Rules::of_repository(&repository, diagnostics);
+            }
+            inherited.repositories.push(repository.common_dir);
+        }
+        if place.ignored_by.is_some() {
+            (contents.containers, contents.has_skill_file) = (0, false);
+        } else if contents.has_gitignore && self.options.gitignore {
+            let inherited = Arc::make_mut(&mut place.inherited);
+            inherited.rules = std::mem::take(&mut inherited.rules).with_gitignore(&place.path, diagnostics);
+        }
+        visit
+    }
+
+    fn may_follow(&self, parent: &Place, link: &Path) -> std::result::Result<(), Refusal> {
+        let target = link.is_dir().then(|| fs::canonicalize(link).ok()).flatten().ok_or(Refusal::NotADirectory)?;
+        match target.strip_prefix(&self.root) {
+            Ok(real) => Err(Refusal::Alias(real.to_owned())),
+            Err(_) if !self.options.follow_symlinks => Err(Refusal::Link("follow_symlinks is off")),
+            Err(_) if self.root.starts_with(&target) => Err(Refusal::Link("it leads to an ancestor of the root")),
+            Err(_) if parent.beneath_link => Err(Refusal::Link("it lies beneath another link that leaves the root")),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// Whether a directory that only a default name excludes owns a container.
+    fn is_package(&self, path: &Path, name: &OsStr) -> bool {
+        PACKAGE_LIKE_NAMES.iter().any(|&package| name == package)
+            && !self.options.ignore.iter().any(|chosen| name == chosen.trim_end_matches('/'))
+            && self.containers.iter().any(|container| path.join(container).is_dir())
+    }
+
+    fn contents(&self, path: &Path, look: Look) -> io::Result<Contents> {
+        // A probe opens the directory too, so that both find the same ones unreadable.
+        let directory = Directory::open(path)?;
+        let mut contents = Contents::default();
+        match look {
+            Look::List => directory.list(|name, kind| {
+                self.note(&mut contents, name, kind);
+                if kind != Kind::File {
+                    contents.children.push((name.to_owned(), kind));
+                }
+            })?,
+            Look::Probe => {
+                (contents.has_git, contents.has_gitignore) = (true, true);
+                for (rank, (first, _)) in self.container_ends.iter().enumerate() {
+                    if self.container_ends[..rank].iter().all(|(earlier, _)| earlier != first)
+                        && let Ok(kind) = fs::kind(&fs::join(path, first))
+                    {
+                        self.note(&mut contents, first, kind);
+                    }
+                }
+            }
+        }
+        Ok(contents)
+    }
+
+    /// Case is ignored here and left to the file system, which a probe could not overrule anyway.
+    fn note(&self, contents: &mut Contents, name: &OsStr, kind: Kind) {
+        contents.has_git |= name.eq_ignore_ascii_case(".git");
+        contents.has_gitignore |= name.eq_ignore_ascii_case(".gitignore");
+        contents.has_skill_file |= kind != Kind::Directory && name.eq_ignore_ascii_case(SKILL_FILE);
+        if kind != Kind::File {
+            for (rank, (first, _)) in self.container_ends.iter().enumerate() {
+                contents.containers |= u64::from(name.eq_ignore_ascii_case(first)) << rank;
+            }
+        }
+    }
+}

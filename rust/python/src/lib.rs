@@ -1,0 +1,108 @@
+//! `nested_skills._core`: conversions between the core's types and Python's. `_core.pyi` documents the names.
+
+mod convert;
+mod index;
+mod skill;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    use std::ffi::OsString;
+    use std::path::PathBuf;
+
+    use nested_skills_core as core;
+    use pyo3::exceptions::PyValueError;
+    use pyo3::prelude::*;
+    use pyo3::types::PyTuple;
+
+    use crate::convert::{Options, Raise, interruptible, strictness, toml_value};
+    #[pymodule_export]
+    use crate::index::{Index, restore_index};
+    #[pymodule_export]
+    use crate::skill::{Diagnostic, Skill, restore_diagnostic, restore_skill};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const TOKENIZER: &str = core::TOKENIZER;
+    #[pymodule_export]
+    const GLOBAL_CONTAINER: &str = core::GLOBAL_CONTAINER;
+    #[pymodule_export]
+    const MAX_FILE_BYTES: u64 = core::MAX_FILE_BYTES;
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        module.add("DEFAULT_CONTAINERS", PyTuple::new(module.py(), core::DEFAULT_CONTAINERS)?)?;
+        module.add("DIAGNOSTIC_CODES", PyTuple::new(module.py(), core::Code::ALL.iter().map(|code| code.as_str()))?)
+    }
+
+    #[pyfunction]
+    fn check_options(options: Options) -> PyResult<()> {
+        options.into_core()?.check().raise()
+    }
+
+    #[pyfunction]
+    fn discover(py: Python, root: PathBuf, options: Options) -> PyResult<Index> {
+        let options = options.into_core()?;
+        interruptible(py, |interrupted| core::Index::discover(core::Tree::new(&root, options)?.into(), interrupted))
+            .map(Index::from)
+    }
+
+    #[pyfunction]
+    fn unwalked(root: PathBuf, options: Options) -> PyResult<Index> {
+        let tree = core::Tree::new(&root, options.into_core()?).raise()?;
+        Ok(core::Index::from_scopes(tree.into(), false, Vec::new()).into())
+    }
+
+    #[pyfunction]
+    fn find_skill_dirs(py: Python, root: PathBuf, options: Options) -> PyResult<Vec<PathBuf>> {
+        let options = options.into_core()?;
+        interruptible(py, |interrupted| core::find_skill_dirs(&core::Tree::new(&root, options)?, interrupted))
+    }
+
+    #[pyfunction]
+    fn read_skill(file: PathBuf, how: &str) -> PyResult<(Option<Skill>, Vec<Diagnostic>)> {
+        let (skill, diagnostics) = core::read_skill(&file, strictness(how)?).raise()?;
+        Ok((skill.map(|skill| Skill(skill.into())), diagnostics.into_iter().map(Diagnostic).collect()))
+    }
+
+    #[pyfunction]
+    fn read_text(path: PathBuf) -> PyResult<String> {
+        core::read_text(&path).raise()
+    }
+
+    #[pyfunction]
+    fn parse_toml<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+        let table = text.parse().map_err(|error: toml::de::Error| {
+            let line = 1 + text[..error.span().map_or(0, |span| span.start)].matches('\n').count();
+            PyValueError::new_err((line, error.message().to_owned()))
+        })?;
+        toml_value(py, &toml::Value::Table(table))
+    }
+
+    #[pyfunction]
+    fn name_problem(name: &str) -> Option<&'static str> {
+        core::name_problem(name)
+    }
+
+    #[pyfunction]
+    fn worktree_around(directory: PathBuf) -> Option<OsString> {
+        core::worktree_around(&directory).map(PathBuf::into_os_string)
+    }
+
+    #[pyfunction]
+    fn main_worktree(directory: PathBuf) -> Option<OsString> {
+        core::main_worktree(&directory).map(PathBuf::into_os_string)
+    }
+
+    #[pyfunction]
+    fn is_git_ignored(directory: PathBuf) -> bool {
+        core::is_git_ignored(&directory)
+    }
+
+    #[pyfunction]
+    fn count_tokens(py: Python, text: &str) -> usize {
+        py.detach(|| core::count_tokens(text))
+    }
+}

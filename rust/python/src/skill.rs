@@ -1,0 +1,156 @@
+//! `Skill` and `Diagnostic`.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use nested_skills_core::{self as core, Code, Severity};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::convert::{Raise, reduced, yaml_fields};
+
+#[pyclass(module = "nested_skills", frozen, eq, hash, from_py_object)]
+#[derive(Clone, PartialEq, Hash)]
+pub struct Skill(pub Arc<core::Skill>);
+
+#[pymethods]
+impl Skill {
+    #[getter]
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    #[getter]
+    fn description(&self) -> &str {
+        &self.0.description
+    }
+
+    #[getter]
+    fn scope(&self) -> Option<&OsStr> {
+        self.0.scope.as_deref()
+    }
+
+    #[getter]
+    fn id(&self) -> OsString {
+        self.0.id()
+    }
+
+    #[getter]
+    fn container(&self) -> &str {
+        &self.0.container
+    }
+
+    #[getter]
+    fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    #[getter]
+    fn location(&self) -> &OsStr {
+        self.0.path.as_os_str()
+    }
+
+    #[getter]
+    fn model_invocable(&self) -> bool {
+        self.0.model_invocable
+    }
+
+    #[getter]
+    fn frontmatter<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        yaml_fields(py, &py.detach(|| self.0.frontmatter()).raise()?.fields)
+    }
+
+    fn body(&self, py: Python) -> PyResult<String> {
+        py.detach(|| self.0.body()).raise()
+    }
+
+    fn resources(&self, py: Python) -> Vec<PathBuf> {
+        py.detach(|| self.0.resources())
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Skill {:?}>", self.0.id())
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let fields =
+            (self.name(), self.description(), self.scope(), self.container(), self.location(), self.model_invocable());
+        reduced(py, "restore_skill", fields)
+    }
+}
+
+#[pyfunction]
+pub fn restore_skill(
+    name: String,
+    description: String,
+    scope: Option<OsString>,
+    container: String,
+    path: PathBuf,
+    model_invocable: bool,
+) -> Skill {
+    Skill(core::Skill { name, description, scope, container, path, model_invocable }.into())
+}
+
+#[pyclass(module = "nested_skills", frozen, eq, hash, from_py_object)]
+#[derive(Clone, PartialEq, Hash)]
+pub struct Diagnostic(pub core::Diagnostic);
+
+#[pymethods]
+impl Diagnostic {
+    #[getter]
+    fn code(&self) -> &str {
+        self.0.code.as_str()
+    }
+
+    #[getter]
+    fn severity(&self) -> &str {
+        match self.0.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+        }
+    }
+
+    #[getter]
+    fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    #[getter]
+    fn line(&self) -> Option<usize> {
+        self.0.line
+    }
+
+    #[getter]
+    fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    fn __str__(&self) -> String {
+        let line = self.0.line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}: {}", self.0.path.display(), self.0.message)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Diagnostic {} {:?}>", self.code(), self.__str__())
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let is_error = self.0.severity == Severity::Error;
+        reduced(py, "restore_diagnostic", (self.code(), is_error, self.0.path.as_os_str(), self.line(), self.message()))
+    }
+}
+
+#[pyfunction]
+pub fn restore_diagnostic(
+    code: &str,
+    is_error: bool,
+    path: PathBuf,
+    line: Option<usize>,
+    message: String,
+) -> PyResult<Diagnostic> {
+    let known = Code::ALL.iter().find(|known| known.as_str() == code);
+    let code = *known.ok_or_else(|| PyValueError::new_err(format!("unknown diagnostic code {code:?}")))?;
+    let severity = if is_error { Severity::Error } else { Severity::Warning };
+    Ok(Diagnostic(core::Diagnostic { path, line, code, severity, message }))
+}
