@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from nested_skills.hosts import touches
 
 FILES = ["api/src/a.ts", "api/src/b.ts", "api/.env", "web/src/a.ts", "my docs/x.md", "test/t.py", "top.md"]

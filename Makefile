@@ -1,0 +1,41 @@
+# Everything is installed inside the checkout: .tools, .venv and tests/e2e/node_modules.
+PYTHON ?= python3
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+HOSTS := tests/e2e/node_modules/.package-lock.json
+RIPGREP := .tools/bin/rg
+export PYO3_PYTHON := $(abspath $(BIN)/python)
+
+.PHONY: demo test lint bench fuzz dev
+
+demo: $(UV)
+	$(UV) sync --locked --inexact --python $(PYTHON)
+	@$(BIN)/python examples/demo.py
+
+test: lint $(RIPGREP) $(if $(shell command -v npm),$(HOSTS))
+	cargo test --locked --quiet -p nested-skills-core
+	$(BIN)/pytest $(ARGS)
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	cargo fmt --all --check
+	cargo clippy --locked --quiet --all-targets -- -D warnings
+	cargo fmt --check --manifest-path benches/floor/Cargo.toml
+
+bench: dev $(RIPGREP) $(if $(shell command -v npm),$(HOSTS))
+	$(BIN)/pytest benches $(ARGS)
+
+dev: $(UV)
+	$(UV) sync --locked --all-extras --all-groups --python $(PYTHON)
+
+$(UV):
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv
+
+$(RIPGREP):
+	cargo install ripgrep --version 15.1.0 --locked --quiet --root .tools
+
+$(HOSTS): tests/e2e/package-lock.json
+	npm ci --ignore-scripts --prefix tests/e2e

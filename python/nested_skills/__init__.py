@@ -1,0 +1,58 @@
+"""Find agent skills anywhere in a monorepo, and keep each out of the prompt until it is needed."""
+
+from ._core import DEFAULT_CONTAINERS, Diagnostic, Index, Skill
+from ._core import VERSION as __version__
+from .errors import ConfigError, SkillError, SkillFileError, SkillNotFoundError, SkillPermissionError
+
+# Hooks start a process for every tool call, so each name is imported on first use. Even `typing` is too slow.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .announcement import Announcement
+    from .config import read_config
+    from .discovery import discover, find_skill_dirs
+    from .explanation import Explanation, explain
+    from .session import Session
+    from .validation import validate
+
+_MODULES = {
+    "Announcement": "announcement",
+    "Explanation": "explanation",
+    "Session": "session",
+    "discover": "discovery",
+    "explain": "explanation",
+    "find_skill_dirs": "discovery",
+    "read_config": "config",
+    "validate": "validation",
+}
+
+__all__ = [
+    "DEFAULT_CONTAINERS",
+    "Announcement",
+    "ConfigError",
+    "Diagnostic",
+    "Explanation",
+    "Index",
+    "Session",
+    "Skill",
+    "SkillError",
+    "SkillFileError",
+    "SkillNotFoundError",
+    "SkillPermissionError",
+    "__version__",
+    "discover",
+    "explain",
+    "find_skill_dirs",
+    "read_config",
+    "validate",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(__import__(f"{__name__}.{_MODULES[name]}", fromlist=[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,138 @@
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, final
+
+_Path: TypeAlias = str | PathLike[str]
+
+VERSION: str
+TOKENIZER: str
+GLOBAL_CONTAINER: str
+MAX_FILE_BYTES: int
+DEFAULT_CONTAINERS: tuple[str, ...]
+DIAGNOSTIC_CODES: tuple[str, ...]
+
+@final
+class Skill:
+    """A folder with a `SKILL.md`. Immutable, hashable and picklable."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def description(self) -> str: ...
+    @property
+    def scope(self) -> str | None:
+        """The directory that owns the skill: `"packages/api"`, `"."` at the root, `None` for a global skill."""
+
+    @property
+    def id(self) -> str:
+        """Unique in an index: `"packages/api:lint"`, `"lint"` at the root, `"~:lint"` for a global skill."""
+
+    @property
+    def container(self) -> str:
+        """The container that holds it, such as `".agents/skills"`."""
+
+    @property
+    def path(self) -> Path:
+        """The absolute path of `SKILL.md`, as reached from the root."""
+
+    @property
+    def location(self) -> str:
+        """`path` as a string, which is much cheaper to make."""
+
+    @property
+    def model_invocable(self) -> bool:
+        """False under `disable-model-invocation`."""
+
+    @property
+    def frontmatter(self) -> dict[str, Any]:
+        """Every field, read from disk now. Scalars are strings."""
+
+    def body(self) -> str:
+        """The instructions after the frontmatter, read from disk now."""
+
+    def resources(self) -> list[Path]:
+        """The absolute paths of the other files in the skill's folder."""
+
+@final
+class Diagnostic:
+    """A fault in a file or folder. `str()` gives `path:line: message`."""
+
+    @property
+    def code(self) -> str: ...
+    @property
+    def severity(self) -> Literal["error", "warning"]: ...
+    @property
+    def path(self) -> Path: ...
+    @property
+    def line(self) -> int | None: ...
+    @property
+    def message(self) -> str: ...
+
+@final
+class Index:
+    """The skills of a tree. Immutable, picklable and safe to share. Relative paths start at the root."""
+
+    @property
+    def root(self) -> Path:
+        """Absolute, with links resolved."""
+
+    @property
+    def location(self) -> str:
+        """`root` as a string."""
+
+    @property
+    def walked(self) -> bool:
+        """False for a session's index while it has read only the ancestors of some paths."""
+
+    @property
+    def skills(self) -> tuple[Skill, ...]:
+        """Global skills, the root's, then the rest by scope; by name within each."""
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]: ...
+    def skills_for(self, path: _Path) -> list[Skill]:
+        """The skills that cover `path`, deepest first, with shadowed names left out. Touches no file."""
+
+    def skills_in(self, scope: _Path | None) -> list[Skill]:
+        """The skills of exactly one scope; the global ones for `None`."""
+
+    def refresh(self, *paths: _Path) -> Index:
+        """Read again the whole tree, or only the ancestors of `paths`. The same object if nothing changed."""
+
+    def locate(self, path: _Path) -> str | None:
+        """`path` relative to the root, with links resolved as the walk sees them. `None` if it is outside."""
+
+    def _options(self) -> dict[str, Any]: ...
+    def _container_around(self, relative: _Path) -> tuple[str, str] | None:
+        """The scope and the container that hold a path, by its text alone."""
+
+    def _why_no_scope(self, directory: _Path) -> str | None: ...
+
+def check_options(options: dict[str, Any]) -> None: ...
+def discover(root: _Path, options: dict[str, Any]) -> Index: ...
+def unwalked(root: _Path, options: dict[str, Any]) -> Index:
+    """An empty index, for `refresh` to fill."""
+
+def find_skill_dirs(root: _Path, options: dict[str, Any]) -> list[Path]: ...
+def read_skill(file: _Path, how: Literal["lenient", "validate"]) -> tuple[Skill | None, list[Diagnostic]]:
+    """One skill file by itself, wherever it is. The skill has no scope and no container."""
+
+def read_text(path: _Path) -> str:
+    """A regular file of at most `MAX_FILE_BYTES`, in UTF-8 or as its byte-order mark says, with `\\n` line ends."""
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises `ValueError(line, message)`. Importing `tomllib` would cost a hook more than all its work."""
+
+def name_problem(name: str) -> str | None:
+    """How a name breaks the specification's rules, as the rest of a sentence."""
+
+def worktree_around(directory: _Path) -> str | None:
+    """The top of the git worktree that holds an absolute path."""
+
+def main_worktree(directory: _Path) -> str | None:
+    """If `directory` is the top of a linked worktree that its repository knows, that repository's main worktree."""
+
+def is_git_ignored(directory: _Path) -> bool:
+    """Whether the repository around a real, absolute path ignores it or one of its ancestors."""
+
+def count_tokens(text: str) -> int: ...

@@ -1,0 +1,31 @@
+"""The `nested-skills` command. Each subcommand is a module, imported only when it runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+# For each command: the module that has its `configure_NAME(parser)` and `run_NAME(arguments)`, and its summary.
+COMMANDS = {
+    "list": ("listing", "show every skill, as a tree of scopes"),
+    "which": ("which", "show the skills that cover a path, or why a skill is not found"),
+    "catalog": ("preview", "print the catalog that the model would get"),
+    "load": ("preview", "print a skill as the model would get it"),
+    "validate": ("validate", "check every skill against the specification"),
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        from .dispatch import dispatch
+
+        status = dispatch(argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would otherwise fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

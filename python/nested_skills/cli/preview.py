@@ -1,0 +1,76 @@
+"""`catalog` and `load`: exactly what the model would get."""
+
+from __future__ import annotations
+
+from ..wording import counted, first_few
+from .output import complain, print_diagnostics, print_json, skill_json
+from .project import Project, add_json, add_session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from ..announcement import Announcement
+    from ..session import Session
+
+
+def configure_catalog(parser: ArgumentParser) -> None:
+    parser.add_argument("--announcements", action="store_true", help="print what each touch announces, too")
+    _add_shared(parser)
+
+
+def configure_load(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "name", metavar="NAME", help="a name, an id such as packages/api:lint, or .:lint for the root's"
+    )
+    parser.add_argument(
+        "--by",
+        choices=["model", "user"],
+        default="user",
+        help="as the model, manual-only skills and permissions refuse",
+    )
+    _add_shared(parser)
+
+
+def _add_shared(parser: ArgumentParser) -> None:
+    parser.add_argument("--touch", action="append", default=[], metavar="PATH", help="touch this path first")
+    add_json(parser)
+    add_session(parser)
+
+
+def _touched_session(arguments: Namespace) -> tuple[Session, list[Announcement]]:
+    project = Project(arguments)
+    session = project.session()
+    return session, list(filter(None, [session.touch(project.path(path)) for path in arguments.touch]))
+
+
+def run_catalog(arguments: Namespace) -> int:
+    session, announcements = _touched_session(arguments)
+    catalog, omitted = session.catalog(), session.omitted()
+    if arguments.json:
+        print_json(
+            {
+                "catalog": catalog,
+                "skills": [skill_json(skill) | {"shown_as": name} for name, skill in session.listed().items()],
+                "omitted": list(map(skill_json, omitted)),
+                "announcements": [{"title": n.title, "summary": n.summary, "text": n.text} for n in announcements],
+            }
+        )
+    elif text := "\n\n".join(
+        filter(None, [*(news.text for news in announcements if arguments.announcements), catalog])
+    ):
+        print(text)
+    print_diagnostics([fault for fault in session.index.diagnostics if fault.severity == "error"])
+    if omitted:
+        complain(f"{counted(len(omitted), 'skill')} did not fit in the budget: {first_few([s.id for s in omitted], 5)}")
+    return 0
+
+
+def run_load(arguments: Namespace) -> int:
+    session, _ = _touched_session(arguments)
+    content = session.load(arguments.name, by=arguments.by)
+    if arguments.json:
+        print_json(skill_json(session.find(arguments.name, by=arguments.by)) | {"content": content})
+    else:
+        print(content)
+    return 0

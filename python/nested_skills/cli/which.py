@@ -1,0 +1,108 @@
+"""`which`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+from ..escaping import one_line
+from ..explanation import explain, shadowed
+from .output import print_json, print_lines, skill_json
+from .project import Project, add_discovery, add_json
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Iterator
+
+    from .._core import Index
+    from .output import Line
+
+
+def configure_which(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="a file, a directory or a skill's folder; - reads paths from stdin and prints `path<TAB>id id ...` lines",
+    )
+    add_json(parser)
+    add_discovery(parser)
+
+
+def run_which(arguments: Namespace) -> int:
+    project = Project(arguments)
+    index = project.discover()
+    named = [_examine(index, path, project.path(path)) for path in arguments.paths if path != "-"]
+    piped = _covering_ids(index, project, _read_paths()) if "-" in arguments.paths else []
+    if arguments.json:
+        print_json({"paths": named + [{"path": path, "ids": ids} for path, ids in piped]})
+    else:
+        print_lines(line for report in named for line in _describe(report))
+        sys.stdout.write("".join([f"{one_line(path)}\t{one_line(' '.join(ids))}\n" for path, ids in piped]))
+    return int(any(report.get("found") is False for report in named))
+
+
+def _read_paths() -> list[str]:
+    """One a line, or ended by NUL as with `git ls-files -z`."""
+    text = os.fsdecode(sys.stdin.buffer.read()).removeprefix("\ufeff")
+    return list(filter(None, text.split("\0") if "\0" in text else text.replace("\r\n", "\n").split("\n")))
+
+
+def _covering_ids(index: Index, project: Project, paths: list[str]) -> list[tuple[str, list[str]]]:
+    """Links are resolved once for each directory, and paths with the same deepest scope share one answer."""
+    folders: dict[str, str | None] = {}
+    answers: dict[str, list[str]] = {}
+    scopes = {skill.scope for skill in index.skills}
+    results = []
+    for path in paths:
+        folder, separator, name = path.replace(os.sep, "/").rpartition("/")
+        if folder + separator not in folders:
+            folders[folder + separator] = index.locate(project.path(folder + separator))
+        place = folders[folder + separator]
+        if place is None or name == "..":
+            place = index.locate(project.path(path))
+        elif (whole := name if place == "." else f"{place}/{name}") in scopes:
+            place = whole
+        if place is not None and place not in answers:
+            answers[place] = [skill.id for skill in index.skills_for(place)]
+        results.append((path, [] if place is None else answers[place]))
+    return results
+
+
+def _examine(index: Index, typed: str, path: str) -> dict[str, Any]:
+    place = index.locate(path)
+    covering = [] if place is None else index.skills_for(place)
+    report: dict[str, Any] = {
+        "path": typed,
+        "ids": [skill.id for skill in covering],
+        "skills": list(map(skill_json, covering)),
+        "shadowed": [
+            skill_json(loser) | {"by": winner.id} for loser, winner in (shadowed(index, place) if place else [])
+        ],
+        "reasons": [],
+    }
+    if explanation := explain(index, path):
+        found_as = [skill.id for skill in explanation.skills]
+        return report | {"found": bool(found_as), "found_as": found_as, "reasons": explanation.reasons}
+    if place is None:
+        return report | {"reasons": [f"it is outside the root, {index.location}"]}
+    directory = place
+    while not os.path.isdir(os.path.join(index.location, directory)):
+        directory = os.path.dirname(directory)
+    refusal = None if directory in ("", ".") else index._why_no_scope(directory)
+    return report | {"reasons": [refusal] if refusal else []}
+
+
+def _describe(report: dict[str, Any]) -> Iterator[Line]:
+    if "found" in report:
+        verdict = (f"found as {', '.join(report['found_as'])}", "green") if report["found"] else ("not found", "red")
+        yield [(f"{report['path']}: ", "bold"), verdict]
+    else:
+        yield [(report["path"], "bold"), ("" if report["skills"] else ": no skill covers it", "")]
+        for skill in report["skills"]:
+            yield [(f"  {skill['id']}", "green"), ("" if skill["model_invocable"] else " (manual only)", "yellow")]
+        for skill in report["shadowed"]:
+            yield [(f"  {skill['id']} (shadowed by {skill['by']})", "dim")]
+    for reason in report["reasons"]:
+        yield [(f"  {reason}", "yellow")]

@@ -1,0 +1,124 @@
+"""Which skills a conversation's catalog lists, in what order and under what names."""
+
+from __future__ import annotations
+
+from . import catalog
+from .catalog import Entry, is_nested
+from .log import log
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    from ._core import Skill
+    from .access import Access
+    from .conversation import Conversation
+    from .view import View
+
+
+class Listing:
+    def __init__(self, view: View, access: Access, conversation: Conversation, options: dict[str, Any]) -> None:
+        self._view = view
+        self._access = access
+        self._conversation = conversation
+        self._options = options
+        self._host_names = frozenset(options["host_skills"])
+        self.directory = view.index.locate(options["directory"]) or "."
+        self._pinned = [self._pinned_scope(path) for path in options["pinned"]]
+
+    def _pinned_scope(self, path: str) -> str:
+        scope = self._view.index.locate(path)
+        if scope is None:
+            raise ValueError(f"pinned must name directories inside the root, not {path!r}")
+        return scope
+
+    def start_scopes(self) -> list[str]:
+        ungated = () if self._options["gate"] else (skill.scope for skill in self._view.walk())
+        return [self.directory, *self._pinned, *filter(None, dict.fromkeys(ungated))]
+
+    def start_skills(self) -> list[Skill]:
+        """What is listed before any touch, those with first claim first."""
+        index = self._view.index
+        skills = [*self._view.everywhere(), *index.skills_for(self.directory)]
+        skills += (skill for scope in self._pinned for skill in index.skills_in(scope))
+        skills += () if self._options["gate"] else filter(is_nested, self._view.walk())
+        return list({skill.id: skill for skill in skills}.values())
+
+    def reveal(self, skills: Iterable[Skill]) -> list[Entry]:
+        """Names those of `skills` that the model may see. Root and global skills choose their names first."""
+        visible = self.visible(skills)
+        override = self._options["on_conflict"] == "override"
+        for skill in sorted(visible, key=is_nested):
+            self._conversation.reveal(skill, self._host_names, override)
+        shown = (skill for skill in visible if not self._conversation.is_overridden(skill.id))
+        return [Entry(skill, self._conversation.revealed[skill.id]) for skill in shown]
+
+    def visible(self, skills: Iterable[Skill]) -> list[Skill]:
+        reserved = self._reserved_names() if self._options["on_conflict"] == "skip" else frozenset()
+        visible, hidden = [], []
+        for skill in skills:
+            reason = self._access.why_hidden(skill)
+            if reason is None and reserved and skill.name in reserved and is_nested(skill):
+                reason = "on_conflict is skip, and a root, global or host skill has its name"
+            if reason is None:
+                visible.append(skill)
+            else:
+                hidden.append((skill, reason))
+        if hidden:
+            log(lambda: (f"hidden {skill.id}: {reason}" for skill, reason in hidden))
+        return visible
+
+    def _reserved_names(self) -> frozenset[str]:
+        return self._host_names | {skill.name for skill in self._view.everywhere()}
+
+    def name_for_load(self, skill: Skill) -> str:
+        conversation = self._conversation
+        if skill.id in conversation.revealed and not conversation.is_overridden(skill.id):
+            return conversation.revealed[skill.id]
+        return conversation.bind(skill, self._host_names, override=False)
+
+    def begin(self) -> None:
+        """Starts the catalog, or starts it again: start skills, then the most recently touched scopes."""
+        conversation = self._conversation
+        conversation.told.clear()
+        conversation.frozen = conversation.scope_table = None
+        self._view.check([*self.start_scopes(), *conversation.touched])
+        start = self.start_skills()
+        entries = self.reveal(self._with_touched(start, reversed(conversation.touched)))
+        conversation.revealed = {entry.skill.id: entry.name for entry in entries} | conversation.revealed
+        if self._options["stable_prompt"]:
+            conversation.frozen = {entry.skill.id: entry.description for entry in entries}
+        if self._options["has_catalog"]:
+            # What the catalog shows from the start is no news. A touch still has bodies to add in inject mode.
+            shown = [] if self._options["mode"] == "inject" else catalog.fit(entries, self._options["budget"])[0]
+            known = {entry.skill.id for entry in shown}
+            for skill in start:
+                if skill.id in conversation.revealed and (skill.id in known or not is_nested(skill)):
+                    conversation.tell(skill)
+        log(lambda: self._beginning(entries))
+
+    def _beginning(self, entries: list[Entry]) -> Iterator[str]:
+        yield f"catalog starts in {self._view.index.location}"
+        yield from (f"listed {entry.skill.id} as {entry.name}" for entry in entries)
+        gated = (skill for skill in self._view.index.skills if skill.id not in self._conversation.revealed)
+        yield from (
+            f"hidden {skill.id}: until a file in {skill.scope} is touched" for skill in filter(is_nested, gated)
+        )
+
+    def _with_touched(self, start: list[Skill], scopes: Iterable[str]) -> list[Skill]:
+        touched = (skill for scope in scopes for skill in self._view.index.skills_for(scope) if is_nested(skill))
+        return list({skill.id: skill for skill in (*start, *touched)}.values())
+
+    def entries(self) -> list[Entry]:
+        """Everything revealed that is still on disk and allowed, in the catalog's order."""
+        conversation = self._conversation
+        self._view.check([*self.start_scopes(), *conversation.touched])
+        current = self._with_touched(self.start_skills(), conversation.touched)
+        if conversation.frozen is not None:
+            skills = {skill.id: skill for skill in self.visible(current)}
+            frozen = (item for item in conversation.frozen.items() if item[0] in skills)
+            return [Entry(skills[key], conversation.revealed[key], description) for key, description in frozen]
+        entries = {entry.skill.id: entry for entry in self.reveal(current)}
+        ordered = (entries[key] for key in conversation.revealed if key in entries)
+        return sorted(ordered, key=lambda entry: is_nested(entry.skill))

@@ -1,0 +1,97 @@
+"""From a name that a model or a user typed to the skill that it means."""
+
+from __future__ import annotations
+
+import os
+
+from .catalog import is_nested
+from .conversation import qualified_name
+from .errors import SkillNotFoundError
+from .escaping import attribute, xml
+from .options import did_you_mean
+from .view import built_in_skills
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from ._core import Skill
+    from .access import Access
+    from .conversation import Conversation
+    from .listing import Listing
+    from .view import View
+
+
+class Lookup:
+    def __init__(self, view: View, access: Access, conversation: Conversation, listing: Listing) -> None:
+        self._view = view
+        self._access = access
+        self._conversation = conversation
+        self._listing = listing
+
+    def find(self, name: str, by: str) -> Skill:
+        """A skill that the model may not load is the answer only if no namesake will do, so that it hears why."""
+        refused = None
+        for skill in self._candidates(name.strip(), by):
+            if by == "user" or self._listing.visible([skill]):
+                return skill
+            if self._access.why_hidden(skill):
+                refused = refused or skill
+                if not is_nested(skill):
+                    break
+        if refused:
+            return refused
+        # The model is offered only what it can already see.
+        known = self.completions("") if by == "user" else [entry.name for entry in self._listing.entries()]
+        hint = did_you_mean(name, [*known, *(self._announced() if by == "model" else ())])
+        raise SkillNotFoundError(f'No skill is named "{attribute(name[:200])}".{xml(hint)}')
+
+    def _announced(self) -> Iterator[str]:
+        """Under `stable_prompt`, the names that the model has seen and the catalog lacks."""
+        conversation = self._conversation
+        listed = conversation.revealed if conversation.frozen is None else conversation.frozen
+        return (name for key, name in conversation.revealed.items() if key in conversation.told and key not in listed)
+
+    def _candidates(self, name: str, by: str) -> Iterator[Skill]:
+        names = self._conversation.names
+        # A model may repeat a name as the catalog's XML spells it.
+        bound = names.get(name) or names.get(name.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
+        exact = self._view.by_id(bound or name) if bound or ":" in name else None
+        if bound or exact:
+            yield from filter(self._access.is_trusted, filter(None, [exact]))
+            return
+        yield from filter(self._access.is_trusted, self._view.by_name(name, self._nearby()))
+        yield from (skill for skill in built_in_skills() if skill.name == name and by == "user")
+
+    def _nearby(self) -> list[str]:
+        return [*reversed(self._conversation.touched), self._listing.directory]
+
+    def completions(self, prefix: str) -> dict[str, Skill]:
+        typed = prefix[1:] if prefix.startswith(("/", "@")) else prefix
+        matching = (
+            item for item in self._for_user().items() if item[0].startswith(typed) or item[1].name.startswith(typed)
+        )
+        return dict(sorted(matching, key=lambda item: item[0]))
+
+    def _for_user(self) -> dict[str, Skill]:
+        """Every skill that a user can invoke, under its bare name where `find` would give it for that."""
+        self._view.walk()
+        nearby = self._nearby()
+        self._view.check(nearby)
+        index = self._view.index
+        near = (skill for place in (".", *nearby) for skill in index.skills_for(place))
+        offered: dict[str, Skill] = {}
+        taken = dict(self._conversation.names)
+        for skill in filter(self._access.is_trusted, dict.fromkeys([*near, *self._view.ranked(index.skills)])):
+            is_bare = taken.setdefault(skill.name, skill.id) == skill.id
+            if self._access.permission(skill) != "deny":
+                offered[skill.name if is_bare else qualified_name(skill)] = skill
+        return {skill.name: skill for skill in built_in_skills() if skill.name not in taken} | offered
+
+    def mentioned(self, names: Iterable[str]) -> dict[Skill, str]:
+        """The skills that `names` invoke. Most words after `@` are no skill, so a miss does not walk again."""
+        names = list(names)
+        offered = self._for_user() if names else {}
+        offered = {qualified_name(skill): skill for skill in offered.values()} | offered
+        invoked = {offered[name]: name for name in names if name in offered}
+        return {skill: name for skill, name in invoked.items() if os.path.exists(skill.location)}

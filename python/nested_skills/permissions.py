@@ -1,0 +1,54 @@
+"""`allow`, `ask` or `deny` for each skill, by name or id pattern."""
+
+from __future__ import annotations
+
+from .conversation import qualified_name
+from .options import one_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any, TypeAlias
+
+    from ._core import Skill
+
+    Rules: TypeAlias = Mapping[str, str]
+
+_MILDEST_FIRST = ("allow", "ask", "deny")
+_verdict = one_of(*_MILDEST_FIRST)
+
+
+def checked_rules(name: str, rules: Any) -> dict[str, str]:
+    if not hasattr(rules, "items") or not all(isinstance(pattern, str) for pattern in rules):
+        raise TypeError(f'{name} must map patterns to "allow", "ask" or "deny", not be {rules!r}')
+    return {pattern: _verdict(f"{name}.{pattern}", verdict) for pattern, verdict in rules.items()}
+
+
+def checked_layers(name: str, value: Any) -> list[dict[str, str]]:
+    return [checked_rules(name, rules) for rules in (value if isinstance(value, list | tuple) else [value])]
+
+
+def permission(layers: Sequence[Rules], skill: Skill) -> str:
+    """The strictest verdict of any layer."""
+    return max((_in_layer(rules, skill) for rules in layers), key=_MILDEST_FIRST.index, default="allow")
+
+
+def _in_layer(rules: Rules, skill: Skill) -> str:
+    """A rule gives way to a narrower one, whatever their order. Among the rest the strictest wins."""
+    qualified = qualified_name(skill)
+    matching = [pattern for pattern in rules if _matches(pattern, skill.name) or _matches(pattern, qualified)]
+    narrowest = (p for p in matching if not any(_covers(p, other) and not _covers(other, p) for other in matching))
+    return max((rules[pattern] for pattern in narrowest), key=_MILDEST_FIRST.index, default="allow")
+
+
+def _covers(pattern: str, other: str) -> bool:
+    return _matches(pattern, other) or _matches(pattern, other.rpartition(":")[2])
+
+
+def _matches(pattern: str, text: str) -> bool:
+    if "*" not in pattern and "?" not in pattern:
+        return pattern == text
+    from fnmatch import fnmatchcase
+
+    # Brackets are ordinary in directory names, such as `app/[id]`.
+    return fnmatchcase(text, pattern.replace("[", "[[]"))
