@@ -2,7 +2,7 @@
 
 from ._core import DEFAULT_CONTAINERS, Diagnostic, Index, Skill
 from ._core import VERSION as __version__
-from .errors import ConfigError, SkillError, SkillFileError, SkillNotFoundError, SkillPermissionError
+from .errors import ConfigError, SkillError, SkillFileError, SkillNotFoundError, SkillPermissionError, TrustStoreError
 
 # Hooks start a process for every tool call, so each name is imported on first use. Even `typing` is too slow.
 TYPE_CHECKING = False
@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from .config import read_config
     from .discovery import discover, find_skill_dirs
     from .explanation import Explanation, explain
+    from .guard import is_protected
     from .session import Session
+    from .trusting import is_trusted, revoke_trust, trust, trust_rules, untrusted_folders
     from .validation import validate
 
 _MODULES = {
@@ -23,6 +25,12 @@ _MODULES = {
     "find_skill_dirs": "discovery",
     "read_config": "config",
     "validate": "validation",
+    "is_protected": "guard",
+    "is_trusted": "trusting",
+    "revoke_trust": "trusting",
+    "trust": "trusting",
+    "trust_rules": "trusting",
+    "untrusted_folders": "trusting",
 }
 
 __all__ = [
@@ -38,11 +46,18 @@ __all__ = [
     "SkillFileError",
     "SkillNotFoundError",
     "SkillPermissionError",
+    "TrustStoreError",
     "__version__",
     "discover",
     "explain",
     "find_skill_dirs",
+    "is_protected",
+    "is_trusted",
     "read_config",
+    "revoke_trust",
+    "trust",
+    "trust_rules",
+    "untrusted_folders",
     "validate",
 ]
 

@@ -30,6 +30,14 @@ def user_file() -> str:
     return os.path.join(user_folder(), "config.toml")
 
 
+def trust_file() -> str:
+    return os.path.join(user_folder(), "trust.json")
+
+
+def global_container() -> str:
+    return os.path.normpath(os.path.join(os.path.expanduser("~"), _core.GLOBAL_CONTAINER))
+
+
 def project_root(directory: StrPath = ".") -> str:
     """The git worktree around `directory`, else that directory."""
     real = os.path.realpath(directory)

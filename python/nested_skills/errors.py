@@ -25,3 +25,7 @@ class SkillFileError(SkillError, ValueError):
 
 class ConfigError(SkillError, ValueError):
     """A configuration file is wrong. The message names the file and the key."""
+
+
+class TrustStoreError(SkillError):
+    """The trust store is damaged, or from a later release. It is left as it is."""

@@ -7,6 +7,7 @@ import os
 
 from . import _core
 from .options import for_core
+from .paths import upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,8 +60,4 @@ def _as_walked(index: _core.Index, path: StrPath) -> str:
 
 
 def _is_within(path: str, folders: set[str]) -> bool:
-    while path not in folders:
-        path, name = os.path.split(path)
-        if not name:
-            return False
-    return True
+    return not folders.isdisjoint(upward(path))

@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from agent_hosts import HOSTS, Host, find_tool
 
 

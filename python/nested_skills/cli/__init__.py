@@ -12,6 +12,19 @@ COMMANDS = {
     "catalog": ("preview", "print the catalog that the model would get"),
     "load": ("preview", "print a skill as the model would get it"),
     "validate": ("validate", "check every skill against the specification"),
+    "cost": ("cost", "report what skills cost in tokens, and what gating saves"),
+    "new": ("manage", "create a skill"),
+    "add": ("add", "add a skill from a link, a folder, a URL or a git repository"),
+    "share": ("manage", "print a link that adds a skill to Zed"),
+    "open": ("manage", "open a skill in your editor"),
+    "remove": ("manage", "remove a skill"),
+    "trust": ("trust", "let a project's skills reach your agents"),
+    "install": ("install", "set up an agent to use nested skills"),
+    "uninstall": ("install", "undo install"),
+    "doctor": ("doctor", "check that each agent is installed, trusted and answering"),
+    "hook": ("hook", "answer one hook event from Codex, Gemini CLI or Claude Code"),
+    "serve": ("serve", "answer a host's JSON lines on stdin and stdout"),
+    "mcp": ("mcp", "run an MCP server on stdin and stdout"),
 }
 
 

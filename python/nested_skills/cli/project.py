@@ -7,6 +7,7 @@ import os
 
 from .. import _core, options
 from ..config import discovery_part, project_root, read_config
+from ..paths import is_within
 from .dispatch import UsageError
 
 TYPE_CHECKING = False
@@ -81,7 +82,7 @@ class Project:
         except ValueError as error:
             raise UsageError(str(error)) from None
         here = os.getcwd()
-        self.directory = here if os.path.join(here, "").startswith(os.path.join(self.root, "")) else self.root
+        self.directory = here if is_within(here, self.root) else self.root
         """Where the user is; the root if they are outside it."""
         self._here = here
 
@@ -90,7 +91,7 @@ class Project:
         from_here, from_directory = os.path.join(self._here, typed), os.path.join(self.directory, typed)
         if from_here == from_directory:
             return from_here
-        leads_inside = os.path.realpath(from_here).startswith(os.path.join(self.root, ""))
+        leads_inside = is_within(os.path.realpath(from_here), self.root)
         return from_here if leads_inside else from_directory
 
     def discover(self) -> _core.Index:

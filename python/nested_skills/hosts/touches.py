@@ -54,7 +54,6 @@ FILTER_KEYS = ("glob", "include", "include_pattern")
 CHANGING_PROGRAMS = {
     "chmod": "",
     "chown": "",
-    "mkdir": "-m",
     "patch": "-i -p",
     "rm": "",
     "rmdir": "",

@@ -1,0 +1,21 @@
+"""Paths as strings, for code that runs in hooks and cannot afford to import `pathlib`."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def upward(path: str, top: str | None = None) -> Iterator[str]:
+    """`path`, then each folder above it, as far as `top`."""
+    yield path
+    while path != top and (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it, by their text alone."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))

@@ -1,0 +1,165 @@
+"""Which folders the user trusts to put skills in front of a model."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import time
+
+from . import _core
+from .config import global_container, trust_file, user_folder
+from .errors import SkillFileError, TrustStoreError
+from .paths import is_within, upward
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .options import StrPath
+
+_VERSION = 1
+_REPOSITORIES_REMEMBERED_FOR = 1.0  # seconds: long enough for one pass over every skill
+
+
+def trust_rules() -> dict[str, bool]:
+    """Each folder that was trusted or revoked. Raises `TrustStoreError` if the store is damaged."""
+    try:
+        store = json.loads(_core.read_text(trust_file()))
+        if store["version"] != _VERSION:
+            raise ValueError(f"it has version {store['version']!r}, and this release reads {_VERSION}")
+        rules = dict(store["folders"].items())
+        if not all(os.path.isabs(folder) and isinstance(trusted, bool) for folder, trusted in rules.items()):
+            raise ValueError("each rule must be an absolute path with true or false")
+    except FileNotFoundError:
+        return {}
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
+        cause = error.diagnostic.message if isinstance(error, SkillFileError) else error
+        raise TrustStoreError(
+            f"{trust_file()} is damaged ({cause}), so nothing is trusted. Mend it, or delete it and trust again."
+        ) from None
+    return rules
+
+
+def trust(folder: StrPath) -> str:
+    """Trust a folder and what is below it. Returns the path that was stored."""
+    if not os.path.isdir(folder):
+        raise NotADirectoryError(errno.ENOTDIR, "Only an existing directory can be trusted", os.fspath(folder))
+    return _store(folder, True)
+
+
+def revoke_trust(folder: StrPath) -> str:
+    """Distrust a folder, even inside a trusted one. Returns the path that was stored."""
+    return _store(folder, False)
+
+
+def _store(folder: StrPath, trusted: bool) -> str:
+    from filelock import FileLock
+
+    from .atomic import write_atomically
+
+    real = os.path.realpath(folder)
+    worktree = _core.worktree_around(real)
+    if worktree and (main := _core.main_worktree(worktree)):
+        real = main + real.removeprefix(worktree)
+    os.makedirs(user_folder(), exist_ok=True)
+    with FileLock(f"{trust_file()}.lock"):
+        store = {"version": _VERSION, "folders": dict(sorted((trust_rules() | {real: trusted}).items()))}
+        write_atomically(trust_file(), f"{json.dumps(store, indent=2)}\n".encode(), mode=0o600)
+    return real
+
+
+def is_trusted(path: StrPath) -> bool:
+    """Whether the nearest rule above `path`, with links resolved, trusts it. A damaged store trusts nothing."""
+    check = Trust()
+    trusted = check.lacking(os.path.realpath(path)) is None
+    if check.problem:
+        import warnings
+
+        warnings.warn(check.problem, stacklevel=2)
+    return trusted
+
+
+def untrusted_folders(index: _core.Index) -> list[str]:
+    """The folders to trust before all of an index's skills can reach a model, such as git-ignored repositories."""
+    check = Trust()
+    for skill in index.skills:
+        if skill.scope is not None:
+            check(skill.location)
+    return sorted(check.withheld)
+
+
+class Trust:
+    """The `trusted` option of a session that obeys the store. A change to the store takes effect at once."""
+
+    def __init__(self) -> None:
+        self.problem: str | None = None
+        """What is wrong with the store, if anything."""
+        self.withheld: dict[str, None] = {}
+        """The folders whose skills were refused, other than those that the user revoked."""
+        self._file = trust_file()
+        self._global = os.path.realpath(global_container())
+        self._rules: dict[str, bool] = {}
+        self._signature: object = "not read"
+        self._repositories: dict[str, tuple[bool, str | None, bool]] = {}
+        self._expires = 0.0
+
+    def __call__(self, location: str) -> bool:
+        """Whether a skill file is trusted. Through a link, both the link's place and its target must be."""
+        real = os.path.realpath(location)
+        holder = os.path.dirname(location)
+        while real != location and os.path.realpath(holder) != holder:
+            holder = os.path.dirname(holder)
+        lacking = self.lacking(holder)
+        if lacking is None and real != location and not is_within(real, self._global):
+            lacking = self.lacking(os.path.dirname(real))
+            if lacking and lacking not in self._rules and not self._repository(lacking)[2]:
+                # Ask for just what the link brings in.
+                lacking = _linked_folder(location, holder)
+        if lacking and lacking not in self._rules:
+            self.withheld[lacking] = None
+        return lacking is None
+
+    def lacking(self, real: str) -> str | None:
+        """`None` if a real path is trusted. Otherwise the revoked folder or the repository around it, or itself."""
+        self._refresh()
+        outermost = real
+        for folder in upward(real):
+            if folder in self._rules:
+                return None if self._rules[folder] else folder
+            is_repository, main, is_ignored = self._repository(folder)
+            if main and not _core.main_worktree(main):
+                return self.lacking(main + real.removeprefix(folder))
+            if is_ignored:
+                return folder
+            outermost = folder if is_repository else outermost
+        return outermost
+
+    def _repository(self, folder: str) -> tuple[bool, str | None, bool]:
+        """Whether `folder` is a repository, its main worktree if it is a linked one, and whether it is git-ignored."""
+        known = self._repositories
+        if folder not in known:
+            found = os.path.lexists(os.path.join(folder, ".git"))
+            main = _core.main_worktree(folder) if found else None
+            known[folder] = found, main, found and _core.is_git_ignored(folder)
+        return known[folder]
+
+    def _refresh(self) -> None:
+        if time.monotonic() > self._expires:
+            self._repositories, self._expires = {}, time.monotonic() + _REPOSITORIES_REMEMBERED_FOR
+        try:
+            status = os.stat(self._file)
+            signature: object = status.st_ino, status.st_mtime_ns, status.st_size
+        except OSError:
+            signature = None
+        if signature != self._signature:
+            try:
+                self._rules, self.problem = trust_rules(), None
+            except TrustStoreError as error:
+                self._rules, self.problem = {}, str(error)
+            self._signature = signature
+
+
+def _linked_folder(location: str, holder: str) -> str:
+    """Where the first link on the way to a skill leads, if the skill is there; else the skill's real folder."""
+    link = next(folder for folder in upward(location) if os.path.dirname(folder) == holder)
+    target, real = os.path.realpath(link), os.path.realpath(location)
+    return target if is_within(real, target) else os.path.dirname(real)

@@ -1,0 +1,59 @@
+"""Trees in a few lines, and the command as a user runs it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+COMMAND = str(Path(sys.executable).with_name("nested-skills"))
+
+
+class Link(str):
+    """A symbolic link to this target."""
+
+
+def skill(folder, description="Does a thing.", *, extra="", body="Body.\n"):
+    """The files of a valid skill. `extra` is more lines of frontmatter."""
+    name = folder.rsplit("/", 1)[-1]
+    return {f"{folder}/SKILL.md": f"---\nname: {name}\ndescription: {description}\n{extra}---\n{body}"}
+
+
+def build(root, *groups):
+    """Writes dictionaries of path to text, bytes or `Link`. A path that ends in `/` is an empty directory."""
+    for files in groups:
+        for name, content in files.items():
+            path = root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if name.endswith("/"):
+                path.mkdir(exist_ok=True)
+            elif isinstance(content, Link):
+                path.symlink_to(content)
+            else:
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return root
+
+
+def git(root, *arguments, **options):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    options = {"check": True, "capture_output": True, "text": True} | options
+    return subprocess.run(["git", *identity, "-C", root, *arguments], **options).stdout
+
+
+def run(*arguments, cwd=None, input="", env=None, **options):
+    """Runs `nested-skills`. No call may ever end in a traceback or a panic."""
+    result = subprocess.run(
+        [COMMAND, *map(str, arguments)],
+        cwd=cwd,
+        input=input,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+        **options,
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def ids(skills):
+    return [skill.id for skill in skills]
