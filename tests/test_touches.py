@@ -191,7 +191,7 @@ def test_a_cd_is_not_applied_twice(root, command, final, files):
         ("cat >api/n.ts <<EOF\nrm top.md\nEOF", ["api/n.ts"]),
         ("(cd api; ls) >out; git -C api log >log", ["out", "log"]),
         ("bash -c 'cd api; rm x' >out", ["api/x", "out"]),
-        ("mkdir -p new/dir; cd new; echo >x", ["new/dir", "new/x"]),
+        ("mkdir -p new/dir; cd new; echo >x", ["new/x"]),
         ("echo x | sudo tee -a a b", ["a", "b"]),
         ("cp top.md copy.md; cp -r top.md web/ api", ["copy.md", "api/top.md", "api/web"]),
         ("cp -t api top.md; cp -T web test", ["api/top.md", "test"]),

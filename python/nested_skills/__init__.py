@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .announcement import Announcement
     from .config import read_config
+    from .costs import CostReport, cost
     from .discovery import discover, find_skill_dirs
     from .explanation import Explanation, explain
     from .guard import is_protected
@@ -20,6 +21,8 @@ _MODULES = {
     "Announcement": "announcement",
     "Explanation": "explanation",
     "Session": "session",
+    "CostReport": "costs",
+    "cost": "costs",
     "discover": "discovery",
     "explain": "explanation",
     "find_skill_dirs": "discovery",
@@ -37,6 +40,7 @@ __all__ = [
     "DEFAULT_CONTAINERS",
     "Announcement",
     "ConfigError",
+    "CostReport",
     "Diagnostic",
     "Explanation",
     "Index",
@@ -48,6 +52,7 @@ __all__ = [
     "SkillPermissionError",
     "TrustStoreError",
     "__version__",
+    "cost",
     "discover",
     "explain",
     "find_skill_dirs",

@@ -28,7 +28,7 @@ class Project:
 
     def session(self, state: dict[str, Any] | None = None, **options: Any) -> Session:
         """A new or a restored session, under today's trust and configuration. `options` win over the files."""
-        options = self.options | {"directory": self.directory, "trusted": self._trust} | options
+        options = {**self.options, "directory": self.directory, "trusted": self._trust, **options}
         if state is None:
             return Session(self.root, **options)
         # What the files no longer say must not live on in the saved options.
@@ -45,6 +45,4 @@ class Project:
         folder = next(iter(self._trust.withheld))
         if not self.trusted and (is_within(folder, self.root) or is_within(self.root, folder)):
             folder = self.root
-        return one_line(
-            f"Skills in {folder} are off, because it is not trusted. Run: nested-skills trust {quote(folder)}"
-        )
+        return one_line(f"Skills are off in an untrusted folder. To turn them on: nested-skills trust {quote(folder)}")

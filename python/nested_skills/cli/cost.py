@@ -1,0 +1,83 @@
+"""`cost`."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from .dispatch import UsageError
+from .output import complain, print_diagnostics, print_json, print_lines
+from .project import Project, add_json, add_session, whole_number
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Iterator
+
+    from ..costs import CostReport
+
+_SCENARIO = {
+    "turns": (whole_number, "requests in the conversation (default: 30)"),
+    "turn_tokens": (whole_number, "tokens that each adds to the history (default: 1500)"),
+    "reveals": (whole_number, "scopes of about median cost that it enters (default: 3)"),
+    "read_price": (float, "price of a cached token, as a multiple of the full price (default: 0.1)"),
+    "write_price": (float, "price of writing a token to the cache (default: 1.25)"),
+}
+
+
+def configure_cost(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--commits", type=whole_number, default=0, metavar="N", help="replay the last N commits as conversations")
+    add("--max-start", type=whole_number, metavar="N", help="exit 1 if the catalog starts above N tokens")
+    add("--max-scope", type=whole_number, metavar="N", help="exit 1 if entering any scope takes it above N tokens")
+    add_json(parser)
+    caching = parser.add_argument_group("prompt cache")
+    for name, (kind, meaning) in _SCENARIO.items():
+        caching.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=meaning)
+    add_session(parser)
+
+
+def run_cost(arguments: Namespace) -> int:
+    from ..costs import cost
+    from .cost_picture import picture
+
+    project = Project(arguments)
+    index = project.discover()
+    scenario = {name: value for name in _SCENARIO if (value := getattr(arguments, name)) is not None}
+    try:
+        report = cost(index, commits=arguments.commits, progress=_Progress(), **scenario, **project.session_options)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    if arguments.json:
+        print_json(report.to_json())
+    else:
+        print_lines(picture(report), crop=True)
+    print_diagnostics([fault for fault in index.diagnostics if fault.severity == "error"])
+    excesses = list(_excesses(report, arguments.max_start, arguments.max_scope))
+    for excess in excesses:
+        complain(excess)
+    return int(bool(excesses))
+
+
+def _excesses(report: CostReport, max_start: int | None, max_scope: int | None) -> Iterator[str]:
+    if max_start is not None and report.at_start > max_start:
+        yield f"the catalog starts at {report.at_start:,} tokens, over --max-start {max_start}"
+    for scope in report.scopes:
+        if max_scope is not None and scope.tokens > max_scope:
+            yield f"{scope.scope} takes the catalog to {scope.tokens:,} tokens, over --max-scope {max_scope}"
+
+
+class _Progress:
+    """One line on a terminal, which appears only if the replay is slow, and is erased at its end."""
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + 0.5
+        self._shown = ""
+
+    def __call__(self, done: int, total: int) -> None:
+        if done == total and self._shown:
+            print(f"\r{' ' * len(self._shown)}\r", end="", file=sys.stderr, flush=True)
+        elif done < total and time.monotonic() > self._next and sys.stderr.isatty():
+            self._next = time.monotonic() + 0.1
+            self._shown = f"Replaying commit {done:,} of {total:,}"
+            print(f"\r{self._shown}", end="", file=sys.stderr, flush=True)

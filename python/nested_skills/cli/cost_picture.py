@@ -1,0 +1,108 @@
+"""The cost report as a picture that fits one screen."""
+
+from __future__ import annotations
+
+import shutil
+from typing import TYPE_CHECKING
+
+from ..escaping import one_line
+from ..wording import counted, first_few
+from .scope_tree import branches
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ..costs import CostReport
+    from .output import Line
+
+_MOST_SCOPES = 15
+_MOST_SKILLS = 5
+
+
+def picture(report: CostReport) -> list[Line]:
+    columns, rows = shutil.get_terminal_size((100, 50))
+    painter = _Painter(report, min(columns, 110))
+    head, foot = list(painter.headline()), [*painter.caching(), *painter.notes()]
+    # Two headings, the line that counts the scopes left out, and the shell's prompt.
+    room = rows - len(head) - len(foot) - 4
+    is_roomy = room >= 12
+    room -= 3 * is_roomy
+    skills = max(1, min(_MOST_SKILLS, room // 3))
+    sections = [
+        head,
+        list(painter.scopes(max(1, min(_MOST_SCOPES, room - skills)))),
+        list(painter.skills(skills)),
+        foot,
+    ]
+    spacer: list[Line] = [[]] * is_roomy
+    return [line for section in sections if section for line in (*spacer, *section)][len(spacer) :]
+
+
+class _Painter:
+    def __init__(self, report: CostReport, columns: int) -> None:
+        self._report = report
+        self._label_width = max(16, columns * 9 // 20)
+        self._bar_width = max(4, columns - self._label_width - 14)
+
+    def headline(self) -> Iterator[Line]:
+        report = self._report
+        sizes = f"{counted(len(report.skills), 'skill')}, {counted(len(report.scopes), 'nested scope')}"
+        yield [("Catalog tokens in every request", "bold"), (f"  {sizes}", "dim")]
+        yield self._row("ungated", report.ungated, report.ungated, "red")
+        yield self._row("gated, at the start", report.at_start, report.ungated, "green")
+        if report.worst:
+            yield self._row("gated, in the median scope", report.median, report.ungated, "green")
+            yield self._row("gated, in the worst scope", report.worst.tokens, report.ungated, "yellow")
+            yield self._row("scope table, in the skill tool", report.scope_table, report.ungated, "green")
+
+    def scopes(self, limit: int) -> Iterator[Line]:
+        by_cost = sorted(self._report.scopes, key=lambda scope: -scope.tokens)
+        if not by_cost:
+            return
+        yield [("Once a scope is entered", "bold")]
+        shown = {scope.scope: scope.tokens for scope in by_cost[:limit]}
+        for scope, guide, _, _ in branches(shown):
+            yield self._row(scope, shown[scope], by_cost[0].tokens, "blue", guide)
+        if rest := by_cost[limit:]:
+            yield [(f"  … and {counted(len(rest), 'more scope')}, none over {rest[0].tokens:,}", "dim")]
+
+    def skills(self, limit: int) -> Iterator[Line]:
+        if skills := self._report.skills[:limit]:
+            yield [("Shorten these first", "bold")]
+            yield from (self._row(skill.id, skill.tokens, skills[0].tokens, "magenta") for skill in skills)
+
+    def caching(self) -> Iterator[Line]:
+        caching = self._report.caching
+        conversation = (
+            f"{caching.turns:,} turns of {caching.turn_tokens:,} tokens in {counted(len(caching.scopes), 'scope')}"
+        )
+        prices = f"cache read {caching.read_price:g}x, write {caching.write_price:g}x"
+        yield [("Tokens billed", "bold"), (f"  {conversation}; {prices}", "dim")]
+        bills = {"ungated": caching.ungated, "gated": caching.gated, "gated, with stable_prompt": caching.stable_prompt}
+        for label, bill in bills.items():
+            yield self._row(label, bill, max(bills.values()), "green" if bill == min(bills.values()) else "cyan")
+
+    def notes(self) -> Iterator[Line]:
+        report, budget = self._report, self._report.budget
+        if history := report.history:
+            figures = f"median {history.median:,} tokens, 95th percentile {history.p95:,}"
+            yield [(f"Last {counted(history.commits, 'commit')}", "bold"), (f"  {figures}", "")]
+            names = f": {first_few(history.never_revealed, 5)}" if history.never_revealed else ""
+            yield [(f"  {counted(len(history.never_revealed), 'skill')} never revealed{names}", "")]
+        cut_scopes = sum(bool(scope.omitted) for scope in report.scopes)
+        cuts = f"{counted(len(budget.ungated), 'skill')} ungated, {len(budget.at_start):,} at the start"
+        cuts += f", {'some in ' + counted(cut_scopes, 'scope') if cut_scopes else '0 in any scope'}"
+        yield [("Budget", "bold"), (f"  {budget.bytes:,} bytes cuts {cuts if budget.ungated else 'nothing'}", "")]
+        yield [(f"Counted with {report.tokenizer}. {report.note}", "dim")]
+
+    def _row(self, label: str, tokens: int, full: int, colour: str, guide: str = "") -> Line:
+        from rich.cells import cell_len
+
+        label, width = one_line(label)[-200:], max(2, self._label_width - len(guide))
+        # The end of a path says the most.
+        while cell_len(label) > width:
+            label = f"…{label[2:]}"
+        eighths = min(8 * self._bar_width, max(tokens > 0, round(8 * self._bar_width * tokens / (full or 1))))
+        bar = "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
+        padding = " " * (width - cell_len(label))
+        return [(f"  {guide}", "dim"), (f"{label}{padding} {tokens:>9,} ", ""), (bar, colour)]
