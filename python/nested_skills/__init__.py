@@ -2,7 +2,18 @@
 
 from ._core import DEFAULT_CONTAINERS, Diagnostic, Index, Skill
 from ._core import VERSION as __version__
-from .errors import ConfigError, SkillError, SkillFileError, SkillNotFoundError, SkillPermissionError, TrustStoreError
+from .errors import (
+    AmbiguousSkillError,
+    ConfigError,
+    InvalidSkillError,
+    SkillError,
+    SkillExistsError,
+    SkillFileError,
+    SkillNotFoundError,
+    SkillPermissionError,
+    SourceError,
+    TrustStoreError,
+)
 
 # Hooks start a process for every tool call, so each name is imported on first use. Even `typing` is too slow.
 TYPE_CHECKING = False
@@ -13,6 +24,11 @@ if TYPE_CHECKING:
     from .discovery import discover, find_skill_dirs
     from .explanation import Explanation, explain
     from .guard import is_protected
+    from .manage.adding import Preview, add_skill
+    from .manage.bundle import BundledFile
+    from .manage.creating import new_skill
+    from .manage.existing import choose_skill, open_skill, remove_skill
+    from .manage.zed_links import share_link
     from .session import Session
     from .trusting import is_trusted, revoke_trust, trust, trust_rules, untrusted_folders
     from .validation import validate
@@ -28,6 +44,14 @@ _MODULES = {
     "find_skill_dirs": "discovery",
     "read_config": "config",
     "validate": "validation",
+    "Preview": "manage.adding",
+    "add_skill": "manage.adding",
+    "BundledFile": "manage.bundle",
+    "new_skill": "manage.creating",
+    "choose_skill": "manage.existing",
+    "open_skill": "manage.existing",
+    "remove_skill": "manage.existing",
+    "share_link": "manage.zed_links",
     "is_protected": "guard",
     "is_trusted": "trusting",
     "revoke_trust": "trusting",
@@ -38,28 +62,40 @@ _MODULES = {
 
 __all__ = [
     "DEFAULT_CONTAINERS",
+    "AmbiguousSkillError",
     "Announcement",
+    "BundledFile",
     "ConfigError",
     "CostReport",
     "Diagnostic",
     "Explanation",
     "Index",
+    "InvalidSkillError",
+    "Preview",
     "Session",
     "Skill",
     "SkillError",
+    "SkillExistsError",
     "SkillFileError",
     "SkillNotFoundError",
     "SkillPermissionError",
+    "SourceError",
     "TrustStoreError",
     "__version__",
+    "add_skill",
+    "choose_skill",
     "cost",
     "discover",
     "explain",
     "find_skill_dirs",
     "is_protected",
     "is_trusted",
+    "new_skill",
+    "open_skill",
     "read_config",
+    "remove_skill",
     "revoke_trust",
+    "share_link",
     "trust",
     "trust_rules",
     "untrusted_folders",

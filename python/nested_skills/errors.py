@@ -29,3 +29,26 @@ class ConfigError(SkillError, ValueError):
 
 class TrustStoreError(SkillError):
     """The trust store is damaged, or from a later release. It is left as it is."""
+
+
+class AmbiguousSkillError(SkillError, LookupError):
+    """Several skills have that name. `ids` says how to name each."""
+
+    def __init__(self, name: str, ids: list[str]) -> None:
+        super().__init__(name, ids)
+        self.ids = ids
+
+    def __str__(self) -> str:
+        return f"{len(self.ids)} skills are named {self.args[0]}; use one of: {', '.join(self.ids)}"
+
+
+class SkillExistsError(SkillError, FileExistsError):
+    """A new skill would replace or hide one that is there."""
+
+
+class InvalidSkillError(SkillError, ValueError):
+    """A skill is refused for its name, text, files, size or scope. Nothing was written."""
+
+
+class SourceError(SkillError):
+    """What a skill was to be added from cannot be read or reached."""

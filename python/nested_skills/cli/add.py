@@ -1,0 +1,103 @@
+"""`add`."""
+
+from __future__ import annotations
+
+import sys
+
+from .._core import MAX_FILE_BYTES
+from ..errors import SkillError
+from ..escaping import one_line
+from ..wording import counted
+from .asking import agrees, can_ask
+from .manage import add_destination, index_and_scope
+from .output import print_lines, short_path
+from .project import whole_number
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Iterator
+
+    from ..manage.adding import Preview
+    from .output import Line
+
+_VARIATION_SELECTORS = {*range(0xFE00, 0xFE0F), *range(0xE0100, 0xE01F0)}  # all but the one that emoji use
+_DAY = 24 * 60 * 60
+
+
+def configure_add(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "source",
+        metavar="SOURCE",
+        help="a zed://skill link, a folder, a Markdown file or its URL, a GitHub URL, a git URL or owner/repo; "
+        "- reads one from stdin",
+    )
+    add("--skill", metavar="NAME", help="which skill, if the source holds several")
+    add("-y", "--yes", action="store_true", help="do not ask")
+    add("--force", action="store_true", help="replace a skill of the same name")
+    add("--timeout", type=whole_number, default=60, metavar="SECONDS", help="for the whole download (default: 60)")
+    add_destination(parser)
+
+
+def run_add(arguments: Namespace) -> int:
+    from ..manage.adding import add_skill
+
+    def confirm(preview: Preview) -> bool:
+        asks = not arguments.yes and can_ask()
+        print_lines(_shown(preview), stream=sys.stderr if asks else sys.stdout)
+        sys.stdout.flush()
+        if not asks and not arguments.yes:
+            raise SkillError("nothing was written, as there is no terminal to ask on; pass --yes to add this skill")
+        return not asks or agrees(f"{'Replace' if preview.replaces else 'Add'} {preview.name}?")
+
+    _clean_up_when_terminated()
+    index, scope = index_and_scope(arguments)
+    source = arguments.source
+    if source == "-":
+        source = sys.stdin.buffer.read(MAX_FILE_BYTES).decode(errors="replace").strip()
+    file = add_skill(
+        source,
+        confirm=confirm,
+        skill=arguments.skill,
+        root=index,
+        scope=scope,
+        force=arguments.force,
+        timeout=min(arguments.timeout, _DAY),
+    )
+    if file is None:
+        raise SkillError("nothing was written")
+    print(one_line(f"Added {short_path(str(file))}"))
+    return 0
+
+
+def _clean_up_when_terminated() -> None:
+    import signal
+
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+
+
+def _shown(preview: Preview) -> Iterator[Line]:
+    """The file first and behind a rule, so that it can neither pass for the summary nor scroll that away."""
+    for line in preview.text.removesuffix("\n").split("\n"):
+        yield [("│ ", "dim"), (_spelled_out(line.expandtabs(4)), "")]
+    yield []
+    yield _field("Name", preview.name)
+    yield _field("Description", " ".join(preview.description.split("\n")))
+    for at, file in enumerate(preview.files):
+        details = counted(len(file.data), "byte") + ", executable" * file.executable
+        yield _field("" if at else "Files", f"{file.path} ({details})")
+    yield _field("Replaces" if preview.replaces else "Folder", short_path(str(preview.folder)))
+    for warning in preview.warnings:
+        yield _field("Warning", warning, "yellow")
+
+
+def _field(label: str, text: str, style: str = "") -> Line:
+    return [(f"{label:13}", "bold"), (_spelled_out(text), style)]
+
+
+def _spelled_out(text: str) -> str:
+    """A model reads the characters that a terminal hides or obeys, so the user must see them too."""
+    return "".join(c if c.isprintable() and ord(c) not in _VARIATION_SELECTORS else ascii(c)[1:-1] for c in text)

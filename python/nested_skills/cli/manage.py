@@ -1,0 +1,134 @@
+"""`new`, `share`, `open` and `remove`."""
+
+from __future__ import annotations
+
+import os
+
+from .. import _core, options
+from ..errors import InvalidSkillError, SkillError, SkillExistsError
+from ..escaping import one_line
+from ..wording import counted, first_few
+from .asking import agrees, ask, can_ask
+from .dispatch import UsageError
+from .output import complain, short_path
+from .project import Project, add_discovery, add_root
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+
+def add_destination(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--scope", metavar="DIR", help="put it in DIR/.agents/skills (default: the root's)")
+    add("--global", dest="is_global", action="store_true", help="put it in ~/.agents/skills")
+    add_root(parser)
+
+
+def index_and_scope(arguments: Namespace) -> tuple[_core.Index, str | None]:
+    project = Project(arguments)
+    if arguments.is_global:
+        return _index(project), None
+    return _index(project), project.path(arguments.scope) if arguments.scope else "."
+
+
+def _index(project: Project) -> _core.Index:
+    return _core.unwalked(project.root, options.for_core(project.discovery))
+
+
+def _add_name(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="a name, or an id: packages/api:lint, .:lint, '~:lint'")
+    add_discovery(parser)
+
+
+def configure_new(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="a-z, 0-9 and single hyphens")
+    parser.add_argument("-d", "--description", metavar="TEXT", help="what the skill does, and when to use it")
+    parser.add_argument("--manual", action="store_true", help="only the user can invoke it")
+    add_destination(parser)
+
+
+def run_new(arguments: Namespace) -> int:
+    from ..manage.creating import free_folder, write_skill
+    from ..manage.destination import Destination
+
+    name, description = arguments.name, arguments.description
+    try:
+        destination = Destination(*index_and_scope(arguments))
+        while name is None:
+            try:
+                free_folder(destination, name := _answer("Name:", "NAME"))
+            except (InvalidSkillError, SkillExistsError) as error:
+                complain(str(error))
+                name = None
+        if description is None:
+            free_folder(destination, name)
+            description = _answer("Description (what it does, and when to use it):", "--description TEXT")
+        file = write_skill(destination, name, description, manual=arguments.manual)
+    except InvalidSkillError as error:
+        raise UsageError(str(error)) from None
+    print(one_line(short_path(file)))
+    if reason := destination.why_not_found():
+        complain(f"agents will not find it there: {reason}")
+    return 0
+
+
+def _answer(question: str, argument: str) -> str:
+    while can_ask() and (answer := ask(question)) is not None:
+        if answer:
+            return answer
+    raise UsageError(f"new needs {argument}")
+
+
+configure_share = configure_open = _add_name
+
+
+def run_share(arguments: Namespace) -> int:
+    from ..manage.existing import choose_skill
+    from ..manage.zed_links import share_link
+
+    skill = choose_skill(arguments.name, _index(Project(arguments)))
+    print(share_link(skill), flush=True)
+    if files := [os.path.relpath(file, os.path.dirname(skill.location)) for file in skill.resources()]:
+        left = f"{counted(len(files), 'bundled file')} behind ({first_few(files, 5)})"
+        complain(f"the link holds only SKILL.md, and leaves {left}; share the folder to include them")
+    return 0
+
+
+def run_open(arguments: Namespace) -> int:
+    import signal
+
+    from ..manage.existing import choose_skill, open_skill
+
+    skill = choose_skill(arguments.name, _index(Project(arguments)))
+    # Ctrl-C is the editor's own, and must not end it from here.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    open_skill(skill)
+    return 0
+
+
+def configure_remove(parser: ArgumentParser) -> None:
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    _add_name(parser)
+
+
+def run_remove(arguments: Namespace) -> int:
+    from ..manage.existing import choose_skill, remove_skill
+
+    index = _index(Project(arguments))
+    skill = choose_skill(arguments.name, index)
+    folder = os.path.dirname(skill.location)
+    if os.path.islink(folder):
+        what = f"the link {short_path(folder)}, but not its target {short_path(os.path.realpath(folder))}"
+    else:
+        what = f"{short_path(folder)} ({counted(1 + len(skill.resources()), 'file')})"
+
+    def confirm(_: _core.Skill) -> bool:
+        if not can_ask():
+            raise SkillError(f"there is no terminal to ask on; pass --yes to remove {what}")
+        return agrees(f"Remove {what}?")
+
+    if not remove_skill(skill, root=index, confirm=None if arguments.yes else confirm):
+        raise SkillError("nothing was removed")
+    print(one_line(f"Removed {what}"))
+    return 0

@@ -1,0 +1,108 @@
+"""`trust`."""
+
+from __future__ import annotations
+
+import os
+
+from ..config import discovery_part, project_root, read_config
+from ..errors import ConfigError
+from ..paths import is_within
+from ..trusting import revoke_trust, trust, trust_rules, untrusted_folders
+from .asking import agrees, can_ask
+from .output import complain, print_json, print_lines
+from .project import add_json, add_root
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from .._core import Index
+
+
+def configure_trust(parser: ArgumentParser) -> None:
+    parser.add_argument("directory", nargs="?", metavar="DIR", help="the folder (default: the project's root)")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--all", action="store_true", help="also trust the git-ignored repositories and outside links that hold skills")
+    add("--revoke", action="store_true", help="distrust the folder, even inside a trusted one")
+    add("--list", action="store_true", help="show every rule")
+    add_json(parser)
+    add_root(parser)
+
+
+def run_trust(arguments: Namespace) -> int:
+    if arguments.list:
+        _list(arguments.json)
+        return 0
+    folder = arguments.directory or arguments.root or project_root()
+    report = _revoke(folder, arguments) if arguments.revoke else _grant(folder, arguments)
+    if arguments.json:
+        print_json(report)
+    return 0
+
+
+def _list(as_json: bool) -> None:
+    rules = trust_rules()
+    if as_json:
+        print_json({"folders": [{"path": folder, "trusted": trusted} for folder, trusted in rules.items()]})
+    elif rules:
+        marks = {True: ("trusted  ", "green"), False: ("revoked  ", "red")}
+        print_lines([marks[trusted], (folder, "")] for folder, trusted in rules.items())
+    else:
+        complain("no folder is trusted yet; run `nested-skills trust` in a project")
+
+
+def _revoke(folder: str, arguments: Namespace) -> dict[str, list[str]]:
+    stored = revoke_trust(folder)
+    _say(arguments, "Revoked", [stored])
+    if not os.path.isdir(folder):
+        complain(f"{folder} is not a directory; the rule will apply if it becomes one")
+    kept = _rules_below(stored, True)
+    _say(arguments, "Still trusted, by its own rule:", kept)
+    return {"revoked": [stored], "trusted": kept}
+
+
+def _grant(folder: str, arguments: Namespace) -> dict[str, list[str]]:
+    trusted = [trust(folder)]
+    _say(arguments, "Trusted", trusted)
+    index = _discover(folder)
+    declined: list[str] = []
+    # A folder that is let in may link to further ones.
+    while offered := [other for other in untrusted_folders(index) if other not in trusted + declined]:
+        for other in offered:
+            question = f"{other} is {_kind(other, index)}, and has skills. Trust it too?"
+            if arguments.all or (not arguments.json and can_ask() and agrees(question)):
+                trusted.append(trust(other))
+                _say(arguments, "Trusted", trusted[-1:])
+            else:
+                declined.append(other)
+    for other in declined:
+        _say(arguments, "Not trusted:", [f"{other} ({_kind(other, index)})"])
+    if declined and not arguments.json:
+        print("To include them: nested-skills trust DIR, or nested-skills trust --all")
+    revoked = _rules_below(trusted[0], False)
+    _say(arguments, "Still revoked, by its own rule:", revoked)
+    return {"trusted": trusted, "untrusted": declined, "revoked": revoked}
+
+
+def _discover(folder: str) -> Index:
+    from ..discovery import discover
+
+    try:
+        options = discovery_part(read_config(folder))
+    except ConfigError as error:
+        complain(str(error))
+        options = {}
+    return discover(folder, **options)
+
+
+def _kind(folder: str, index: Index) -> str:
+    return "in a git-ignored repository" if is_within(folder, index.location) else "linked from outside the project"
+
+
+def _rules_below(top: str, verdict: bool) -> list[str]:
+    return [folder for folder, trusted in trust_rules().items() if trusted is verdict and is_within(folder, top)]
+
+
+def _say(arguments: Namespace, what: str, folders: list[str]) -> None:
+    if not arguments.json:
+        print_lines([(f"{what} ", "bold"), (folder, "")] for folder in folders)

@@ -1,0 +1,1 @@
+"""Creating, adding, sharing, opening and removing skills. The package's top level exports the functions."""

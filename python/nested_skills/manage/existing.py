@@ -1,0 +1,100 @@
+"""Choosing one of a project's skills by name, and opening or removing it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from .. import _core
+from ..conversation import qualified_name
+from ..errors import AmbiguousSkillError, SkillError, SkillNotFoundError
+from ..options import did_you_mean
+from ..paths import is_within, upward
+from ..view import View
+from .destination import index_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..options import StrPath
+
+
+def choose_skill(skill: _core.Skill | str, root: _core.Index | StrPath = ".") -> _core.Skill:
+    """The one skill that an id, `.:name` or a bare name means. Unlike a session, it never prefers a namesake."""
+    if isinstance(skill, _core.Skill):
+        return skill
+    name, view = skill, View(index_of(root), live=True)
+    if ":" in name and (exact := view.by_id(name)):
+        return exact
+    skills = view.walk(again=True)
+    namesakes = [skill for skill in skills if skill.name == name]
+    if len(namesakes) > 1:
+        raise AmbiguousSkillError(name, [qualified_name(skill) for skill in namesakes])
+    if namesakes:
+        return namesakes[0]
+    for fault in view.index.diagnostics:
+        if name in (fault.path.name, fault.path.parent.name):
+            raise SkillNotFoundError(f"no skill is named {name!r}, but see {fault}")
+    hint = did_you_mean(name, dict.fromkeys(qualified_name(s) if ":" in name else s.name for s in skills))
+    raise SkillNotFoundError(f"no skill is named {name[:200]!r}.{hint or ' `nested-skills list` shows them all.'}")
+
+
+def open_skill(skill: _core.Skill | str, *, root: _core.Index | StrPath = ".", editor: str | None = None) -> None:
+    """Run `editor`, else `$VISUAL` or `$EDITOR`, on a skill's `SKILL.md`, and wait for it."""
+    import shlex
+    import subprocess
+
+    file = choose_skill(skill, root).location
+    editor = (editor or os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip() or _usual_editor()
+    if not editor:
+        raise SkillError(f"no editor is set; set VISUAL or EDITOR, or open {file} yourself")
+    # As for git, the setting is a piece of shell, such as `code --wait`.
+    quoted = f'"{file}"' if os.name == "nt" else shlex.quote(file)
+    if status := subprocess.call(f"{editor} {quoted}", shell=True):
+        raise SkillError(f"the editor ({editor}) ended with status {status}; check VISUAL and EDITOR")
+
+
+def _usual_editor() -> str | None:
+    if os.name == "nt":
+        return "notepad"
+    # With no terminal, these would wait for ever.
+    return next(filter(shutil.which, ("editor", "nano", "vi")), None) if os.isatty(0) else None
+
+
+def remove_skill(
+    skill: _core.Skill | str,
+    *,
+    root: _core.Index | StrPath = ".",
+    confirm: Callable[[_core.Skill], bool] | None = None,
+) -> _core.Skill | None:
+    """Delete a skill's folder; of a linked skill, only the link. `None` if `confirm` does not return `True`."""
+    index = index_of(root)
+    skill = choose_skill(skill, index)
+    if not skill.container:
+        raise SkillError(f"{skill.name} is in no container, so it cannot be removed")
+    folder = os.path.dirname(skill.location)
+    if link := _link_above(skill, index):
+        raise SkillError(
+            f"{skill.id} is reached through the link {link}, and a link's target is never deleted; "
+            f"remove that link, or {os.path.join(os.path.realpath(os.path.dirname(folder)), os.path.basename(folder))}"
+        )
+    if confirm and confirm(skill) is not True:
+        return None
+    if os.path.islink(folder):
+        os.unlink(folder)
+    else:
+        shutil.rmtree(folder)
+    return skill
+
+
+def _link_above(skill: _core.Skill, index: _core.Index) -> str | None:
+    """The linked scope, container or group that holds the skill. A link among a scope's own containers is none."""
+    holder = os.path.dirname(os.path.dirname(skill.location))
+    top = os.path.expanduser("~") if skill.scope is None else None
+    link = next((path for path in upward(holder, top) if path != top and os.path.islink(path)), None)
+    if link and skill.scope is not None:
+        own = (os.path.join(index.location, skill.scope, container) for container in index._options()["containers"])
+        if any(is_within(os.path.realpath(holder), os.path.normpath(container)) for container in own):
+            return None
+    return link

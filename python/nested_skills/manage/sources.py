@@ -1,0 +1,60 @@
+"""From what a user typed after `add` to a skill's files."""
+
+from __future__ import annotations
+
+import os
+import re
+from urllib.parse import unquote
+
+from ..errors import SourceError
+from .bundle import Bundle, choose_folder, read_file, read_folder
+from .zed_links import linked_bytes
+
+_REPOSITORY = r"(?P<repository>\w[\w.-]*/[\w.-]+?)(?:\.git)?"
+_GITHUB = rf"(?:https?://)?(?:www\.)?github\.com/{_REPOSITORY}(?:/(?:tree|blob|raw)/(?P<place>[^?#]+))?/?(?:[?#].*)?"
+_SKILLS_SH = rf"(?:https?://)?(?:www\.)?skills\.sh/{_REPOSITORY}/(?P<skill>[^/?#]+)/?"
+_HTTP = r"(?i)https?://[^/?#]+(?P<path>[^?#]*).*"
+_GIT = r"(?i)(?:https?|ssh|git|file)://[^-\0][^\0]*|(?:\w[\w.-]*@)?\w[\w.-]+:(?!//)[^-:\0][^\0]*"
+
+
+def read_source(source: str, skill: str | None, timeout: float) -> Bundle:
+    if source.lstrip().startswith("zed://"):
+        return Bundle.of_text(linked_bytes(source))
+    if os.path.isdir(source) and not _is_bare_repository(source):
+        return read_folder(os.path.join(source, choose_folder(os.path.abspath(source), skill)))
+    if os.path.exists(source) and not os.path.isdir(source):
+        return read_file(source)
+
+    url, place = source, ""
+    if os.path.isdir(source):
+        url = os.path.abspath(source)
+    elif match := re.fullmatch(_GITHUB, source):
+        url, place = _on_github(match), unquote(match["place"] or "")
+    elif match := re.fullmatch(_SKILLS_SH, source):
+        url, skill = _on_github(match), skill or unquote(match["skill"])
+    elif (match := re.fullmatch(_HTTP, source)) and _is_a_file(match["path"], skill):
+        from .download import download
+
+        return Bundle.of_text(download(source, timeout), unquote(match["path"]))
+    elif skill and (match := re.fullmatch(_REPOSITORY, source)):
+        url = _on_github(match)
+    elif not re.fullmatch(_GIT, source):
+        raise SourceError(
+            f"{source[:200]!r} does not exist; give a folder, a Markdown file, a zed://skill link, a URL, "
+            "or owner/repo with --skill NAME"
+        )
+    from .repository import read_repository
+
+    return read_repository(url, place, skill, timeout)
+
+
+def _on_github(match: re.Match[str]) -> str:
+    return f"https://github.com/{match['repository']}.git"
+
+
+def _is_bare_repository(folder: str) -> bool:
+    return all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
+
+
+def _is_a_file(url_path: str, skill: str | None) -> bool:
+    return url_path.lower().endswith(".md") or not (skill or url_path.rstrip("/").endswith(".git"))
