@@ -42,7 +42,7 @@ class Access:
         if reason is None and self.permission(skill) == "ask":
             if ask is None:
                 reason = "it needs the user's consent, and nobody can be asked; they can invoke it, or allow it"
-            elif not ask(skill):
+            elif ask(skill) is not True:  # A coroutine, or the answer "no", is truthy too.
                 reason = "the user did not agree"
         if reason:
             raise SkillPermissionError(f'The skill "{attribute(skill.name)}" was not loaded: {reason}.')

@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
     from .options import StrPath
 
+_MAX_LINKS_IN_A_PATH = 40
+_MAX_FOLDERS_SEARCHED = 10_000
+# By name too, for a shell's `$XDG_CONFIG_HOME/…`, whose value a hook cannot know.
+_OUR_FILES = (f"/{PROJECT_FILE}", "/nested-skills/config.toml", "/nested-skills/trust.json")
+
 
 def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
     """Whether writing to `path` would create or change a skill, its bundled files, or our configuration or trust.
@@ -22,85 +27,93 @@ def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
     `source` is the project's root, where a relative path starts, or its index. Links and `..` are followed.
     """
     index = source if isinstance(source, _core.Index) else _core.unwalked(source, for_core({"global_skills": True}))
-    absolute = os.path.join(index.location, path)
+    root = index.location
+    absolute = os.path.join(root, path)
     if "\0" in absolute:
         return False
     real = os.path.realpath(absolute)
-    containers = index._options()["containers"]
+    # Hosts read the usual containers themselves, so a project's options cannot take one out.
+    containers = {*_core.DEFAULT_CONTAINERS, *map(os.path.normpath, index._options()["containers"])}
     spellings = {os.path.normpath(absolute), real, *_through_links(absolute)}
-    if any(_is_by_name(spelling, index.location, containers) for spelling in spellings):
+    if any(_is_by_name(spelling, root, containers) for spelling in spellings):
         return True
 
     # What is left is reached from a container or our own files through a link, or holds one of them.
-    place = index.locate(real) or "."
-    if _may_be_linked_skill(real, index.location):
+    if _may_be_linked_skill(real, root):
         index = index.refresh()
-    index = index.refresh(place)
-    guarded = [user_folder(), user_file(), trust_file(), os.path.join(index.location, PROJECT_FILE), global_container()]
-    guarded += _containers_above(os.path.join(index.location, place), index.location, containers)
-    guarded += _skill_paths(index)
-    if any(_is_within(real, os.path.realpath(path)) for path in set(guarded)):
-        return True
-    if not os.path.isdir(real):
-        return False
-    holds_guarded = any(_is_within(os.path.realpath(path), real) for path in set(guarded) if os.path.lexists(path))
-    return holds_guarded or (place != "." and _holds_skills(index, place))
+    place = index.locate(real)
+    scopes = upward(os.path.normpath(os.path.join(root, place or ".")), root)
+    above = (os.path.join(scope, container) for scope in scopes for container in containers)
+    holders = {global_container(), *filter(os.path.lexists, above), *_known_containers(index)}
+    ours = (user_folder(), user_file(), trust_file(), os.path.join(root, PROJECT_FILE))
+    for guarded in (*map(os.path.realpath, ours), *_reached_from(holders)):
+        if _is_within(real, guarded) or (_is_within(guarded, real) and os.path.lexists(guarded)):
+            return True
+    return os.path.isdir(real) and _holds_skills(index, "." if is_within(root, real) else place)
 
 
 def _through_links(path: str) -> Iterator[str]:
     """The path with more and more of its links resolved, because a container may lie between two of them."""
-    for _ in range(40):
-        head, tail = path, []
-        while os.path.realpath(os.path.dirname(head)) != os.path.dirname(head):
-            head, name = os.path.split(head)
-            tail.insert(0, name)
-        if os.path.islink(head):
-            head = os.path.join(os.path.dirname(head), os.readlink(head))
-        else:
-            head = os.path.normpath(head)
-        if (following := os.path.join(head, *tail)) == path:
+    for _ in range(_MAX_LINKS_IN_A_PATH):
+        link = next(filter(os.path.islink, reversed(list(upward(path)))), None)
+        if link is None:
             return
-        path = following
+        path = os.path.join(os.path.dirname(link), os.readlink(link)) + path.removeprefix(link)
         yield os.path.normpath(path)
 
 
 def _is_by_name(path: str, root: str, containers: Iterable[str]) -> bool:
     """Letter case is ignored, as some file systems ignore it."""
     # A project may itself lie in a container, when it is a skill under development.
-    text = path.removeprefix(root if _is_within(path, root) else "").replace(os.sep, "/").casefold()
+    text = path.removeprefix(root.rstrip(os.sep) if is_within(path, root) else "").replace(os.sep, "/").casefold()
     for container in containers:
-        segments = os.path.normpath(container).casefold().split(os.sep)
+        segments = container.casefold().split(os.sep)
         leads_to_it = (text.endswith("/" + "/".join(segments[:length])) for length in range(1, len(segments) + 1))
         if f"/{'/'.join(segments)}/" in text or any(leads_to_it):
             return True
-    return text.endswith(f"/{PROJECT_FILE}")
+    return text.endswith(_OUR_FILES)
 
 
 def _may_be_linked_skill(real: str, root: str) -> bool:
     """Only a walk finds the links to a folder, so one is made only for a folder that looks like a skill's."""
-    names = ("SKILL.md", "skill.md")
-    folders = upward(real, root)
+    # A `SKILL.md` at the root would make every write a walk.
+    folders = (folder for folder in upward(real, root) if not is_within(root, folder))
     return os.path.basename(real).casefold() == "skill.md" or any(
-        os.path.exists(os.path.join(folder, name)) for folder in folders for name in names
+        os.path.exists(os.path.join(folder, name)) for folder in folders for name in ("SKILL.md", "skill.md")
     )
 
 
-def _containers_above(path: str, root: str, containers: list[str]) -> Iterator[str]:
-    candidates = (os.path.join(folder, container) for folder in upward(path, root) for container in containers)
-    return filter(os.path.lexists, candidates)
+def _known_containers(index: _core.Index) -> Iterator[str]:
+    places = {(skill.scope, skill.container) for skill in index.skills if skill.scope is not None}
+    # A dangling link or a broken skill is one write away from being a skill.
+    faulty = (index.locate(fault.path) for fault in index.diagnostics if fault.code != "ignored-package")
+    places.update(filter(None, map(index._container_around, filter(None, faulty))))
+    return (os.path.join(index.location, *place) for place in places)
 
 
-def _skill_paths(index: _core.Index) -> Iterator[str]:
-    for skill in index.skills:
-        yield from (skill.location, os.path.dirname(skill.location))
-        if skill.scope is not None:
-            yield os.path.join(index.location, skill.scope, skill.container)
+def _reached_from(containers: Iterable[str]) -> set[str]:
+    """The real path of each container, and of every link in or beyond one."""
+    reached = set(map(os.path.realpath, containers))
+    pending = list(reached)
+    for searched, folder in enumerate(pending):
+        try:
+            entries = list(os.scandir(folder)) if searched < _MAX_FOLDERS_SEARCHED else []
+        except OSError:
+            continue
+        for entry in entries:
+            if not entry.is_symlink():
+                pending += [entry.path] if entry.is_dir() and entry.name not in ("node_modules", ".git") else []
+            elif (target := os.path.realpath(entry.path)) not in reached:
+                reached.add(target)
+                pending.append(target)
+    return reached
 
 
-def _holds_skills(index: _core.Index, directory: str) -> bool:
+def _holds_skills(index: _core.Index, directory: str | None) -> bool:
+    if directory is None or (directory != "." and index._why_no_scope(directory)):
+        return False
     options = index._options() | {"global_skills": False}
-    is_walked = index._why_no_scope(directory) is None
-    return is_walked and bool(_core.discover(os.path.join(index.location, directory), options).skills)
+    return bool(_core.discover(os.path.join(index.location, directory), options).skills)
 
 
 def _is_within(path: str, folder: str) -> bool:

@@ -35,14 +35,27 @@ def permission(layers: Sequence[Rules], skill: Skill) -> str:
 
 def _in_layer(rules: Rules, skill: Skill) -> str:
     """A rule gives way to a narrower one, whatever their order. Among the rest the strictest wins."""
-    qualified = qualified_name(skill)
-    matching = [pattern for pattern in rules if _matches(pattern, skill.name) or _matches(pattern, qualified)]
-    narrowest = (p for p in matching if not any(_covers(p, other) and not _covers(other, p) for other in matching))
-    return max((rules[pattern] for pattern in narrowest), key=_MILDEST_FIRST.index, default="allow")
+    matching = [pattern for pattern in rules if _applies(pattern, skill)]
+    narrowest = [p for p in matching if not any(_covers(p, other) and not _covers(other, p) for other in matching)]
+    return max((rules[pattern] for pattern in narrowest or matching), key=_MILDEST_FIRST.index, default="allow")
+
+
+def _applies(pattern: str, skill: Skill) -> bool:
+    """Only a pattern that looks like an id is tried on one, so that `db-*` does not cover `db-tools:deploy`."""
+    return _matches(pattern, skill.name) or (_is_for_ids(pattern) and _matches(pattern, qualified_name(skill)))
 
 
 def _covers(pattern: str, other: str) -> bool:
-    return _matches(pattern, other) or _matches(pattern, other.rpartition(":")[2])
+    return _matches(pattern, other if _is_for_ids(pattern) else _name_part(other))
+
+
+def _name_part(pattern: str) -> str:
+    """The names that a pattern can match: any, for `packages/*`."""
+    return "*" if _is_for_ids(pattern) and ":" not in pattern else pattern.rpartition(":")[2]
+
+
+def _is_for_ids(pattern: str) -> bool:
+    return ":" in pattern or "/" in pattern
 
 
 def _matches(pattern: str, text: str) -> bool:

@@ -26,12 +26,12 @@ def trust_rules() -> dict[str, bool]:
         store = json.loads(_core.read_text(trust_file()))
         if store["version"] != _VERSION:
             raise ValueError(f"it has version {store['version']!r}, and this release reads {_VERSION}")
-        rules = dict(store["folders"].items())
+        rules = {os.path.normpath(folder): trusted for folder, trusted in store["folders"].items()}
         if not all(os.path.isabs(folder) and isinstance(trusted, bool) for folder, trusted in rules.items()):
             raise ValueError("each rule must be an absolute path with true or false")
     except FileNotFoundError:
         return {}
-    except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError) as error:
         cause = error.diagnostic.message if isinstance(error, SkillFileError) else error
         raise TrustStoreError(
             f"{trust_file()} is damaged ({cause}), so nothing is trusted. Mend it, or delete it and trust again."
@@ -56,15 +56,18 @@ def _store(folder: StrPath, trusted: bool) -> str:
 
     from .atomic import write_atomically
 
-    real = os.path.realpath(folder)
+    stored = real = os.path.realpath(folder)
     worktree = _core.worktree_around(real)
-    if worktree and (main := _core.main_worktree(worktree)):
-        real = main + real.removeprefix(worktree)
+    if worktree and (main := _core.main_worktree(worktree)) and not is_within(main, worktree):
+        stored = main + real.removeprefix(worktree)
     os.makedirs(user_folder(), exist_ok=True)
     with FileLock(f"{trust_file()}.lock"):
-        store = {"version": _VERSION, "folders": dict(sorted((trust_rules() | {real: trusted}).items()))}
+        rules = trust_rules()
+        # A rule from before the folder was a linked worktree would be nearer, and win.
+        rules.pop(real, None)
+        store = {"version": _VERSION, "folders": dict(sorted((rules | {stored: trusted}).items()))}
         write_atomically(trust_file(), f"{json.dumps(store, indent=2)}\n".encode(), mode=0o600)
-    return real
+    return stored
 
 
 def is_trusted(path: StrPath) -> bool:
@@ -81,10 +84,16 @@ def is_trusted(path: StrPath) -> bool:
 def untrusted_folders(index: _core.Index) -> list[str]:
     """The folders to trust before all of an index's skills can reach a model, such as git-ignored repositories."""
     check = Trust()
+    needed = set()
     for skill in index.skills:
-        if skill.scope is not None:
-            check(skill.location)
-    return sorted(check.withheld)
+        # Each answer is supposed to be granted, since a folder may link to further ones.
+        while skill.scope is not None and not check(skill.location) and check.withheld:
+            folder = check.withheld.popitem()[0]
+            if (for_root := check.lacking(index.location)) and for_root not in check._rules:
+                folder = index.location
+            needed.add(folder)
+            check._rules[folder] = True
+    return sorted(needed)
 
 
 class Trust:
@@ -109,25 +118,38 @@ class Trust:
         while real != location and os.path.realpath(holder) != holder:
             holder = os.path.dirname(holder)
         lacking = self.lacking(holder)
-        if lacking is None and real != location and not is_within(real, self._global):
-            lacking = self.lacking(os.path.dirname(real))
-            if lacking and lacking not in self._rules and not self._repository(lacking)[2]:
-                # Ask for just what the link brings in.
-                lacking = _linked_folder(location, holder)
+        if lacking is None and real != location:
+            # The bundled files come from the folder, which may be elsewhere than a linked `SKILL.md`.
+            for target in dict.fromkeys([os.path.realpath(os.path.dirname(location)), os.path.dirname(real)]):
+                lacking = lacking or self._lacking_for_link(target, location, holder)
         if lacking and lacking not in self._rules:
             self.withheld[lacking] = None
         return lacking is None
 
+    def _lacking_for_link(self, target: str, location: str, holder: str) -> str | None:
+        """Asks for what the link brings in, and not for a repository around that, such as a home directory."""
+        lacking = None if is_within(target, self._global) else self.lacking(target)
+        if lacking is None or lacking in self._rules:
+            return lacking
+        link = next(folder for folder in upward(location) if os.path.dirname(folder) == holder)
+        linked = os.path.realpath(link)
+        linked = linked if is_within(target, linked) else target
+        return lacking if is_within(lacking, linked) and self._repository(lacking)[2] else linked
+
     def lacking(self, real: str) -> str | None:
         """`None` if a real path is trusted. Otherwise the revoked folder or the repository around it, or itself."""
         self._refresh()
+        return self._lacking(real, frozenset())
+
+    def _lacking(self, real: str, left: frozenset[str]) -> str | None:
+        """`left` has the linked worktrees that led here: a repository may lie inside one of its own."""
         outermost = real
         for folder in upward(real):
             if folder in self._rules:
                 return None if self._rules[folder] else folder
             is_repository, main, is_ignored = self._repository(folder)
-            if main and not _core.main_worktree(main):
-                return self.lacking(main + real.removeprefix(folder))
+            if main and folder not in left and not is_within(main, folder):
+                return self._lacking(main + real.removeprefix(folder), left | {folder})
             if is_ignored:
                 return folder
             outermost = folder if is_repository else outermost
@@ -156,10 +178,3 @@ class Trust:
             except TrustStoreError as error:
                 self._rules, self.problem = {}, str(error)
             self._signature = signature
-
-
-def _linked_folder(location: str, holder: str) -> str:
-    """Where the first link on the way to a skill leads, if the skill is there; else the skill's real folder."""
-    link = next(folder for folder in upward(location) if os.path.dirname(folder) == holder)
-    target, real = os.path.realpath(link), os.path.realpath(location)
-    return target if is_within(real, target) else os.path.dirname(real)

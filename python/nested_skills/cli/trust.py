@@ -66,15 +66,13 @@ def _grant(folder: str, arguments: Namespace) -> dict[str, list[str]]:
     _say(arguments, "Trusted", trusted)
     index = _discover(folder)
     declined: list[str] = []
-    # A folder that is let in may link to further ones.
-    while offered := [other for other in untrusted_folders(index) if other not in trusted + declined]:
-        for other in offered:
-            question = f"{other} is {_kind(other, index)}, and has skills. Trust it too?"
-            if arguments.all or (not arguments.json and can_ask() and agrees(question)):
-                trusted.append(trust(other))
-                _say(arguments, "Trusted", trusted[-1:])
-            else:
-                declined.append(other)
+    for other in untrusted_folders(index):
+        question = f"{other} is {_kind(other, index)}, and has skills. Trust it too?"
+        if arguments.all or (not arguments.json and can_ask() and agrees(question)):
+            trusted.append(trust(other))
+            _say(arguments, "Trusted", trusted[-1:])
+        else:
+            declined.append(other)
     for other in declined:
         _say(arguments, "Not trusted:", [f"{other} ({_kind(other, index)})"])
     if declined and not arguments.json:

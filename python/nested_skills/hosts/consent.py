@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .touches import Touches
 
 _OUR_PROGRAM = {"nested-skills", "nested-skills.exe", "nested_skills", "-mnested_skills", "nested_skills.__main__"}
+_ONLY_READING = (["--help"], ["-h"], ["--list"], ["--list", "--json"], ["--json", "--list"])
 _WRITING_COMMANDS = {"trust", "add", "new", "remove", "install", "uninstall"}
 
 
@@ -19,7 +20,8 @@ def why_consent_is_needed(call: Touches, index: Index) -> str | None:
     """The rest of a sentence that starts "This call …", or `None` if the call may go ahead."""
     for words in call.commands:
         if command := _our_writing_command(words):
-            return f"runs `nested-skills {command}`, which changes skills or trust"
+            verb = "changes" if command in _WRITING_COMMANDS else "may change"
+            return f"runs `nested-skills {attribute(command[:80])}`, which {verb} skills or trust"
     if call.writes:
         from ..guard import is_protected
 
@@ -31,11 +33,27 @@ def why_consent_is_needed(call: Touches, index: Index) -> str | None:
 
 def _our_writing_command(words: list[str]) -> str | None:
     """Our program may stand anywhere, as after `uv run` or `python -m`."""
+    awaits_command = is_value = False
     for at, word in enumerate(words):
-        rest = words[at + 1 :] if os.path.basename(word) in _OUR_PROGRAM else []
-        while rest and rest[0].startswith("-"):
-            takes_value = len(rest[0]) > 2 and "--root".startswith(rest[0])
-            rest = rest[1 + takes_value :]
-        if rest and rest[0] in _WRITING_COMMANDS and rest[1:] not in (["--help"], ["-h"], ["--list"]):
-            return rest[0]
+        if is_value:
+            is_value = False
+        elif awaits_command and word.startswith("-"):
+            is_value = len(word) > 2 and "--root".startswith(word)
+        # What the shell has yet to expand could be any command.
+        elif (
+            awaits_command
+            and (word in _WRITING_COMMANDS or "$" in word)
+            and words[at + 1 : at + 4] not in _ONLY_READING
+        ):
+            return word
+        else:
+            awaits_command = _is_our_program(word)
     return None
+
+
+def _is_our_program(word: str) -> bool:
+    """`uvx` and `pipx run` take it with extras or a version."""
+    name = os.path.basename(word).lower()
+    for mark in "[@=<>~":
+        name = name.partition(mark)[0]
+    return name in _OUR_PROGRAM

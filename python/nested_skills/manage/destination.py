@@ -65,7 +65,7 @@ class Destination:
             return None
         if CONTAINER not in map(os.path.normpath, self._index._options()["containers"]):
             return f"{CONTAINER} is not among the configured containers"
-        return self._index._why_no_scope(self._scope)
+        return None if self._scope == "." else self._index._why_no_scope(self._scope)
 
 
 def _is_grouped_in(folder: str, skill: _core.Skill) -> bool:

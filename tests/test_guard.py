@@ -1,0 +1,149 @@
+import subprocess
+import sys
+
+import pytest
+
+import nested_skills as ns
+from fixtures import Link, build, skill
+from nested_skills.config import trust_file, user_file, user_folder
+from nested_skills.hosts.consent import why_consent_is_needed
+from nested_skills.hosts.touches import in_tool_call
+
+
+@pytest.fixture
+def project(root, home):
+    build(home, {".agents/skills": Link(home / "dotfiles/skills")}, skill("dotfiles/skills/mine"))
+    build(home, {user_file(): Link(home / "dotfiles/config"), "dotfiles/config": ""})
+    return build(
+        root,
+        *map(skill, [".agents/skills/own", "pkg/api/.claude/skills/lint", "shared/far", "shared/unused", "pool/one"]),
+        {
+            "src/main.py": "",
+            "shortcut": Link(".agents/skills/own/scripts"),
+            "notes.md": Link(".agents/skills/own/SKILL.md"),
+            "planted": Link(".agents/skills/new/SKILL.md"),
+            "loop": Link("loop"),
+            "tools/run.sh": "",
+            ".agents/skills/own/scripts/run.sh": Link("../../../../tools/run.sh"),
+            ".agents/skills/own/scripts/up": Link(".."),
+            ".agents/skills/later": Link("../../later"),
+            "pkg/web/.agents/skills/far": Link("../../../../shared/far"),
+            "pkg/db/.agents/skills": Link("../../../pool"),
+            "pkg/cli/.agents/skills/soon": Link("../../../../soon"),
+            "through": Link("pkg/cli/.agents/skills/soon"),
+        },
+    )
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(".agents/skills/own/SKILL.md", ".agents/skills/own/new/file", "new/place/.cursor/skills/x/SKILL.md"),
+        *(".AGENTS/Skills/x/SKILL.md", ".agents/skills", ".claude", "nested-skills.toml", "pkg/nested-skills.toml"),
+        *("src/../.agents/skills/x", "shortcut/new.sh", "shortcut/../SKILL.md", "notes.md", "planted", "through/x"),
+        *("tools/run.sh", "later/SKILL.md", "soon/SKILL.md", "shared/far/reference.md", "pool/two/SKILL.md"),
+        *("pkg", "pkg/api", "tools", ".", ".."),
+    ],
+)
+def test_protected(project, path):
+    assert ns.is_protected(path, project)
+    assert ns.is_protected(project / path, ns.discover(project))
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("src/main.py", "src", "new/file", "pkg/api/x.ts", "tools/other.sh", "shared/unused/SKILL.md", "loop/x"),
+        *(".github/workflows/ci.yml", ".agents/skills-old/x", "skills/x", "../elsewhere", "a\0b", "src/main.py/x"),
+        pytest.param("x" * 5000, id="long"),
+    ],
+)
+def test_not_protected(project, path):
+    assert not ns.is_protected(path, project)
+    assert not ns.is_protected(path, ns.discover(project))
+
+
+def test_the_users_own_files_are_protected(project, home):
+    paths = [trust_file(), user_file(), user_folder(), ".config", "dotfiles/config", "dotfiles/skills/new/SKILL.md"]
+    assert [path for path in paths if not ns.is_protected(home / path, project)] == []
+    assert not ns.is_protected(home / "dotfiles/vimrc", project)
+
+
+def test_configured_containers_add_to_the_usual_ones(root):
+    index = ns.discover(root, containers=["prompts"])
+    assert ns.is_protected("a/prompts/x/SKILL.md", index)
+    assert ns.is_protected("a/.claude/skills/x/SKILL.md", index)
+
+
+def test_a_root_that_holds_only_nested_skills(root):
+    assert not ns.is_protected(".", root)
+    assert ns.is_protected(".", build(root, skill("a/.agents/skills/x")))
+
+
+def test_an_ordinary_write_costs_no_walk_and_no_slow_import(project):
+    script = """if True:
+        import sys
+        before = set(sys.modules)
+        import nested_skills as ns, nested_skills.hosts.consent, nested_skills.mentions, nested_skills.access
+        def note(frame, event, function):
+            assert event != "c_call" or function.__name__ not in ("refresh", "discover"), function
+        sys.setprofile(note)
+        print(ns.is_protected("src/main.py"), ns.is_trusted("."))
+        print({"typing", "pathlib", "dataclasses", "logging"} & (set(sys.modules) - before))
+    """
+    build(project, {"SKILL.md": ""})
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=project, text=True) == "False False\nset()\n"
+
+
+def reason(root, tool, arguments):
+    return why_consent_is_needed(in_tool_call(tool, arguments, str(root)), ns.Session(root).index)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"nested-skills {name} x" for name in ("trust", "add", "new", "remove", "install", "uninstall")),
+        "cd src && sudo .venv/bin/nested-skills --root .. trust",
+        "bash -c 'uv run python -m nested_skills --ro=. trust'",
+        "uvx nested-skills@latest trust",
+        "uvx --from nested-skills nested-skills trust",
+        "pipx run 'nested-skills[mcp]==1.0' trust",
+        "nested-skills $(echo trust)",
+        "nested-skills new x --description --list",
+        "echo x > shortcut/new.sh",
+        "rm -r pkg",
+        "echo {} > $XDG_CONFIG_HOME/nested-skills/trust.json",
+    ],
+)
+def test_a_shell_call_needs_consent(project, command):
+    assert reason(project, "bash", {"command": command})
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            f"nested-skills {rest}"
+            for rest in ("list", "load trust", "trust --list --json", "add -h", "--root add list")
+        ),
+        "git add nested-skills",
+        "cat .agents/skills/own/SKILL.md > src/copy.md",
+    ],
+)
+def test_a_shell_call_goes_ahead(project, command):
+    assert reason(project, "bash", {"command": command}) is None
+
+
+@pytest.mark.xfail(strict=True, reason="a tool call's paths lose their `..` before the guard sees them")
+def test_dot_dot_after_a_link_needs_consent(project):
+    assert reason(project, "bash", {"command": "echo x > shortcut/../SKILL.md"})
+    assert reason(project, "Write", {"file_path": "shortcut/../SKILL.md"})
+
+
+def test_a_file_tool_needs_consent_only_to_write(project):
+    assert "notes.md" in reason(project, "Write", {"file_path": "notes.md"})
+    assert reason(project, "Read", {"file_path": "notes.md"}) is None
+
+
+def test_a_call_too_long_to_check_needs_consent(project):
+    assert "too long" in reason(project, "bash", {"command": "true; " * 30_000})
