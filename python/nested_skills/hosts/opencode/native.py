@@ -1,0 +1,91 @@
+"""The skills that opencode finds by itself. Those that no index of ours holds are served under the same rules."""
+
+from __future__ import annotations
+
+import os
+from typing import cast
+
+from ... import _core
+from ...catalog import Entry
+from ...config import project_root
+from ...content import content_block
+from ...discovery import find_skill_dirs
+from ...paths import is_within, upward
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from ..._core import Skill
+    from ...session import Session
+    from ..project import Project
+
+BUILT_IN = "customize-opencode"
+
+
+def config_folder() -> str:
+    """Where opencode keeps the user's configuration, on every platform."""
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "opencode")
+
+
+def _global_folders() -> list[str]:
+    owners = [config_folder(), os.path.expanduser("~/.opencode"), os.environ.get("OPENCODE_CONFIG_DIR")]
+    folders = [os.path.join(owner, name) for owner in owners if owner for name in ("skill", "skills")]
+    return [*folders, os.path.expanduser("~/.claude/skills"), os.path.expanduser("~/.agents/skills")]
+
+
+class NativeSkill:
+    """An entry of opencode's registry, with what permissions and the catalog read of a `Skill`."""
+
+    scope = None
+
+    def __init__(self, name: str, location: str, description: str | None = None) -> None:
+        self.name, self.id = name, f"~:{name}"
+        self.location = location
+        self.description = description
+        self._file = _core.read_skill(location, "lenient")[0] if os.path.isfile(location) else None
+        self.model_invocable = self._file is None or self._file.model_invocable
+
+    @property
+    def skill(self) -> Skill:
+        return cast("Skill", self)
+
+    def is_trusted(self, project: Project) -> bool:
+        is_global = any(is_within(self.location, folder) for folder in _global_folders())
+        is_inside = is_within(self.location, project_root(project.directory))
+        return is_global or not is_inside or project.trusts(self.location)
+
+    def permission(self, project: Project, session: Session) -> str:
+        return session.permission(self.skill) if self.is_trusted(project) else "deny"
+
+    def markup(self) -> str:
+        return Entry(self.skill, self.name, self.description or " ").markup
+
+    def content(self, body: str) -> str:
+        files = [str(path) for path in self._file.resources()] if self._file else []
+        return content_block(self.name, body, os.path.dirname(self.location) or ".", files)
+
+
+def expected(directory: str, paths: Iterable[str]) -> Iterator[NativeSkill]:
+    """What opencode will find globally and in `skills.paths`. Its registry cannot be read while it starts."""
+    yield NativeSkill(BUILT_IN, "<built-in>")
+    for folder in [*_global_folders(), *(os.path.join(directory, os.path.expanduser(path)) for path in paths)]:
+        for found in find_skill_dirs(folder) if os.path.isdir(folder) else ():
+            location = os.path.normpath(os.path.join(folder, found.relative_to(os.path.realpath(folder)), "SKILL.md"))
+            if os.path.isfile(location) and (skill := _core.read_skill(location, "lenient")[0]):
+                yield NativeSkill(skill.name, location)
+
+
+def foreign(natives: Iterable[NativeSkill], project: Project, session: Session) -> dict[str, NativeSkill]:
+    """Those of `natives` that the session neither has, nor replaces, nor knows as a file bundled with a skill."""
+    index = session.index
+    folders = {os.path.dirname(skill.location) for skill in index.skills}
+    replaced = {skill.name for skill in index.skills_for(".") if skill.scope is None or project.trusts(skill.location)}
+    nearby = {skill.name for skill in index.skills_for(project.directory)}
+
+    def is_ours(native: NativeSkill) -> bool:
+        if native.name in replaced or (native.name in nearby and is_within(native.location, project.root)):
+            return True
+        return os.path.isabs(native.location) and not folders.isdisjoint(upward(native.location))
+
+    return {native.name: native for native in natives if not is_ours(native)}

@@ -1,0 +1,76 @@
+"""What the plugin adds to opencode's configuration as it starts: commands, and skills for `/skills`."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+
+from ...catalog import is_nested
+from ...conversation import qualified_name
+from ...escaping import one_line
+from . import native, rules
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from ..._core import Skill
+    from ...session import Session
+    from ..project import Project
+    from ..serve.workspace import Workspace
+
+# opencode checks each registered skill against a rule for each of them, on every step.
+MOST_REGISTERED = 300
+ALLOW_COMMAND = "allow-skill-edits"
+_ALLOW_DESCRIPTION = "Let the agent change skills or trust, until your next message"
+_OPENCODE_COMMANDS = ("init", "review")
+# opencode runs the shell snippets in a template, so none holds anything from a skill. A hook replaces this text.
+TEMPLATE = "The user invoked a skill, but nested-skills is not answering. Tell them so, and do nothing else."
+
+
+def overview(workspace: Workspace, project: Project, **options: Any) -> Session:
+    """A session that no conversation owns. It looks no further than the root of an untrusted project."""
+    return workspace.session(project, **(options if project.trusted else options | {"max_depth": 0}))
+
+
+def additions(workspace: Workspace, config: dict[str, Any], register: bool | None) -> dict[str, Any]:
+    project = workspace.project()
+    session = overview(workspace, project)
+    offered = session.completions()
+    foreign = native.foreign(native.expected(project.directory, config.get("paths") or ()), project, session)
+    nearby = session.index.skills_for(project.directory)
+    taken = {*_OPENCODE_COMMANDS, *(config.get("commands") or ()), *foreign}
+
+    commands = _commands(offered, nearby, taken | {ALLOW_COMMAND}) | {ALLOW_COMMAND: _ALLOW_DESCRIPTION}
+    if register is None:
+        register = sum(map(is_nested, session.index.skills)) <= MOST_REGISTERED
+    registered = []
+    if register:
+        ruled = overview(workspace, project, permissions=[rules.as_layer(rules.from_config(config.get("permission")))])
+        # opencode keeps one skill a name, and makes a command of its own for a name that has none.
+        taken |= {skill.name for skill in nearby}
+        free = (skill for name, skill in offered.items() if name == skill.name and name not in taken)
+        registered = [skill for skill in free if skill.scope is not None and ruled.permission(skill) == "allow"]
+
+    verdicts = [(name, skill.permission(project, session)) for name, skill in foreign.items()]
+    verdicts += [(skill.name, session.permission(skill)) for skill in nearby]
+    return {
+        "commands": commands,
+        "template": TEMPLATE,
+        "paths": [os.path.dirname(skill.location) for skill in registered],
+        "permission": {f"{rules.CONSENT}*": "ask"},
+        "safe": sorted({name for name, _ in verdicts} - {name for name, verdict in verdicts if verdict != "allow"}),
+    }
+
+
+def _commands(offered: dict[str, Skill], nearby: Iterable[Skill], taken: set[str]) -> dict[str, str]:
+    """The description of each command. A bare name follows the conversation, so namesakes have their ids too."""
+    # Left alone, opencode would make commands of these that run their shell snippets.
+    commands = {skill.name: "Denied, or in an untrusted project" for skill in nearby}
+    namesakes = Counter(skill.name for skill in offered.values())
+    for name, skill in offered.items():
+        commands[name] = one_line(skill.description)
+        if namesakes[skill.name] > 1 or name in taken:
+            commands[qualified_name(skill)] = commands[name]
+    return {name: description for name, description in commands.items() if name not in taken}
