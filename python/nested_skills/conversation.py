@@ -49,7 +49,8 @@ class Conversation:
         name = one_line(skill.name).strip()
         holder = self.names.get(name, name if name in host_names else skill.id)
         overrides = override and is_nested(skill) and holder in (name, f"~:{name}")
-        if not name or (holder != skill.id and not overrides):
+        # A name with a colon could pass for another skill's id.
+        if not name or ":" in name or (holder != skill.id and not overrides):
             name = one_line(qualified_name(skill)).strip()
             # Ids that differ only in what cannot be printed.
             while self.names.get(name, skill.id) != skill.id:
