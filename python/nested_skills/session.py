@@ -244,9 +244,14 @@ class Session:
                 self._conversation.scope_table = scope_table(skill.scope or "." for skill in hidden)
             return self._conversation.scope_table
 
-    def compacted(self) -> None:
-        """The history was summarised: rebuild the catalog, and announce again on the next touch."""
+    def compacted(self, *, keep_touched: bool = True) -> None:
+        """The history was summarised: rebuild the catalog, and announce again on the next touch.
+
+        Without `keep_touched`, the catalog goes back to the start. Names keep their meanings either way.
+        """
         with self._lock:
+            if not keep_touched:
+                self._conversation.touched.clear()
             self._listing.begin()
 
     def state(self) -> dict[str, Any]:

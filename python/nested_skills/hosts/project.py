@@ -6,6 +6,7 @@ import os
 
 from ..config import project_root, read_config
 from ..escaping import one_line
+from ..options import DISCOVERY
 from ..paths import is_within
 from ..session import Session
 from ..trusting import Trust
@@ -13,6 +14,8 @@ from ..trusting import Trust
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from .._core import Index
 
 
 class Project:
@@ -26,13 +29,22 @@ class Project:
         self.trusted = self._trust.lacking(self.root) is None
         self.options: dict[str, Any] = {"global_skills": True} | read_config(self.root if self.trusted else None)
 
-    def session(self, state: dict[str, Any] | None = None, **options: Any) -> Session:
-        """A new or a restored session, under today's trust and configuration. `options` win over the files."""
+    def trusts(self, location: str) -> bool:
+        """Whether the skill file at `location` may reach a model."""
+        return self._trust(location)
+
+    def session(self, state: dict[str, Any] | None = None, *, index: Index | None = None, **options: Any) -> Session:
+        """A new or a restored session, under today's trust and configuration. `options` win over the files.
+
+        With an `index`, the session starts from that, and keeps the discovery options that it was made with.
+        """
         options = {**self.options, "directory": self.directory, "trusted": self._trust, **options}
+        if index is not None:
+            options = {name: value for name, value in options.items() if name not in DISCOVERY}
         if state is None:
-            return Session(self.root, **options)
+            return Session(index or self.root, **options)
         # What the files no longer say must not live on in the saved options.
-        return Session.restore(state | {"options": {}, "discovery": {}}, self.root, **options)
+        return Session.restore(state | {"options": {}, "discovery": {}}, index or self.root, **options)
 
     def notice(self) -> str | None:
         """What to tell the user, once, if this project's sessions have withheld a skill for lack of trust."""
