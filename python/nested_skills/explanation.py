@@ -41,6 +41,8 @@ def explain(index: Index, path: StrPath) -> Explanation | None:
         return None
 
     subject = Path(files[0]).parent if files else Path(absolute)
+    if around and not files and not _is_stray(subject, index.skills_in(around[0])):
+        return None
     real = os.path.realpath(files[0]) if files else None
     # Resolving every skill's links would be slow, and only a namesake can be the same file.
     read = _core.read_skill(files[0], "lenient") if files else (None, [])
@@ -64,7 +66,14 @@ def explain(index: Index, path: StrPath) -> Explanation | None:
         return Explanation([], [refusal])
     # The faults of a file that is linked into several containers are reported under one of its paths.
     faults = faults or [fault.message for fault in read[1] if fault.severity == "error"]
-    return Explanation([], faults or [_why_passed_over(subject, index.root.joinpath(*around))])
+    if not faults or (not files and subject.is_file() and subject.parent != index.root.joinpath(*around)):
+        faults = [_why_passed_over(subject, index.root.joinpath(*around))]
+    return Explanation([], faults)
+
+
+def _is_stray(path: Path, skills: list[Skill]) -> bool:
+    """Whether a path in a container neither holds one of `skills` nor is bundled with one."""
+    return not any(skill.path.is_relative_to(path) or path.is_relative_to(skill.path.parent) for skill in skills)
 
 
 def _why_passed_over(subject: Path, container: Path) -> str:
@@ -75,7 +84,7 @@ def _why_passed_over(subject: Path, container: Path) -> str:
             if folder != subject and skill_files_at(str(folder)):
                 return f"it is part of the skill {folder.name}, and a skill's own folder is never searched"
     if subject == container:
-        return "it is a container: each skill is a folder inside it"
+        return "it is a container with no skill: each skill is a folder inside it"
     if not subject.is_dir():
         return "it is a loose file, and a skill is a folder with a SKILL.md"
     return "it is not in this index; refresh it" if skill_files_at(str(subject)) else "it has no SKILL.md"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ..escaping import one_line
@@ -50,23 +51,23 @@ def _read_paths() -> list[str]:
 
 
 def _covering_ids(index: Index, project: Project, paths: list[str]) -> list[tuple[str, list[str]]]:
-    """Links are resolved once for each directory, and paths with the same deepest scope share one answer."""
-    folders: dict[str, str | None] = {}
-    answers: dict[str, list[str]] = {}
+    """Ordinary files share the answer of their folder, whose links are resolved once."""
     scopes = {skill.scope for skill in index.skills}
+
+    @cache
+    def answer(typed: str) -> tuple[str, str | None, list[str]]:
+        absolute = project.path(typed)
+        place = index.locate(absolute)
+        return absolute, place, [] if place is None else [skill.id for skill in index.skills_for(place)]
+
     results = []
     for path in paths:
-        folder, separator, name = path.replace(os.sep, "/").rpartition("/")
-        if folder + separator not in folders:
-            folders[folder + separator] = index.locate(project.path(folder + separator))
-        place = folders[folder + separator]
-        if place is None or name == "..":
-            place = index.locate(project.path(path))
-        elif (whole := name if place == "." else f"{place}/{name}") in scopes:
-            place = whole
-        if place is not None and place not in answers:
-            answers[place] = [skill.id for skill in index.skills_for(place)]
-        results.append((path, [] if place is None else answers[place]))
+        name = path.replace(os.sep, "/").rpartition("/")[2]
+        folder, place, ids = answer(path.removesuffix(name))
+        is_scope = f"{place}/{name}".removeprefix("./") in scopes
+        if place is None or name == ".." or is_scope or os.path.islink(folder + name):
+            ids = answer(path)[2]
+        results.append((path, ids))
     return results
 
 
@@ -90,7 +91,7 @@ def _examine(index: Index, typed: str, path: str) -> dict[str, Any]:
     directory = place
     while not os.path.isdir(os.path.join(index.location, directory)):
         directory = os.path.dirname(directory)
-    refusal = None if directory in ("", ".") else index._why_no_scope(directory)
+    refusal = None if index._container_around(directory) else index._why_no_scope(directory)
     return report | {"reasons": [refusal] if refusal else []}
 
 

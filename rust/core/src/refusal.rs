@@ -65,7 +65,7 @@ impl Tree {
             Some(format!("{} {}", crate::scope::name_of(self.relative(path)).display(), refusal.reason(self, path)))
         };
         let mut place = self.enter_root(Look::Probe)?.place;
-        for name in directory {
+        for name in self.segments(directory).unwrap_or_default() {
             match self.probe(&place, name) {
                 Ok(visit) => place = visit.place,
                 Err(refusal) => return Ok(because(&place.path.join(name), refusal)),
