@@ -57,3 +57,22 @@ def run(*arguments, cwd=None, input="", env=None, **options):
 
 def ids(skills):
     return [skill.id for skill in skills]
+
+
+def run_on_terminal(*arguments, cwd, columns=200, lines=50):
+    """What `nested-skills` writes when stdout and stderr are a terminal."""
+    import contextlib
+    import pty
+
+    screen, terminal = pty.openpty()
+    env = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+    env |= {"TERM": "xterm-256color", "COLUMNS": str(columns), "LINES": str(lines)}
+    output = b""
+    with subprocess.Popen([COMMAND, *map(str, arguments)], cwd=cwd, env=env, stdout=terminal, stderr=terminal):
+        os.close(terminal)
+        # Linux ends a terminal's output with an error.
+        with contextlib.suppress(OSError):
+            while chunk := os.read(screen, 65536):
+                output += chunk
+    os.close(screen)
+    return output.decode()
