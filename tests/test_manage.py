@@ -22,6 +22,8 @@ awkward = st.sampled_from([*" \t\r\n\0\x1b\x85\u2028\ufeff\"'\\#:-[]{}&*!|>%@`é
 
 @given(description=(st.text() | st.lists(awkward).map("".join)).filter(str.strip))
 @example(description="é" * 1024)
+@example(description="Off")
+@example(description="It's read/write, e2e-safe. Use it.")
 @example(description="x\ndisable-model-invocation: true")
 def test_any_description_makes_a_valid_skill(tmp_path_factory, description):
     root = tmp_path_factory.mktemp("new")
@@ -195,11 +197,18 @@ def test_the_built_in_skill_cannot_be_removed(root):
 
 
 @pytest.mark.parametrize(
-    "command", [["share", ".:tidy"], ["remove", ".:tidy", "-y"], ["trust", "--list"], ["add", "-h"]]
+    "command",
+    [
+        ["share", ".:tidy"],
+        ["remove", ".:tidy", "-y"],
+        ["trust", "--revoke"],
+        ["new", "sort", "-d", "Sorts imports, then exports."],
+        ["add", "-h"],
+    ],
 )
 def test_a_command_imports_only_what_it_uses(root, command):
     call = [sys.executable, "-X", "importtime", "-m", "nested_skills", *command]
     timings = subprocess.run(
         call, cwd=build(root, skill(".agents/skills/tidy")), capture_output=True, check=True
     ).stderr
-    assert not {b"yaml", b"urllib.request", b"subprocess", b"rich", b"filelock", b"tempfile"} & set(timings.split())
+    assert not {b"yaml", b"urllib.request", b"subprocess", b"rich", b"tempfile"} & set(timings.split())

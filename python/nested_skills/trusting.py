@@ -52,16 +52,14 @@ def revoke_trust(folder: StrPath) -> str:
 
 
 def _store(folder: StrPath, trusted: bool) -> str:
-    from filelock import FileLock
-
-    from .atomic import write_atomically
+    from .atomic import lock, write_atomically
 
     stored = real = os.path.realpath(folder)
     worktree = _core.worktree_around(real)
     if worktree and (main := _core.main_worktree(worktree)) and not is_within(main, worktree):
         stored = main + real.removeprefix(worktree)
     os.makedirs(user_folder(), exist_ok=True)
-    with FileLock(f"{trust_file()}.lock"):
+    with lock(f"{trust_file()}.lock"):
         rules = trust_rules()
         # A rule from before the folder was a linked worktree would be nearer, and win.
         rules.pop(real, None)

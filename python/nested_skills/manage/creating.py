@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 
 from .. import _core
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from ..options import StrPath
+
+# Ordinary words need no quoting, and so no PyYAML, which is slow to import.
+_PLAIN_WORDS = r"[A-Za-z]\w*(?:(?:[,.]? |[-'/])\w+)*\.?"
+_KEYWORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 
 
 def new_skill(
@@ -61,6 +66,8 @@ def write_skill(destination: Destination, name: str, description: str, *, manual
 
 def _scalar(text: str) -> str:
     """One line that every agent's parser reads as this text."""
+    if re.fullmatch(_PLAIN_WORDS, text, re.ASCII) and text.lower() not in _KEYWORDS:
+        return text
     import yaml
 
     # PyYAML would leave `1e3` bare, which YAML 1.2 takes for a number.
