@@ -44,9 +44,9 @@ def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
     place = index.locate(real)
     scopes = upward(os.path.normpath(os.path.join(root, place or ".")), root)
     above = (os.path.join(scope, container) for scope in scopes for container in containers)
-    holders = {global_container(), *filter(os.path.lexists, above), *_known_containers(index)}
+    near = [global_container(), *filter(os.path.lexists, above)]
     ours = (user_folder(), user_file(), trust_file(), os.path.join(root, PROJECT_FILE))
-    for guarded in (*map(os.path.realpath, ours), *_reached_from(holders)):
+    for guarded in (*map(os.path.realpath, ours), *_reached_from(near), *_reached_from(_known_containers(index))):
         if _is_within(real, guarded) or (_is_within(guarded, real) and os.path.lexists(guarded)):
             return True
     return os.path.isdir(real) and _holds_skills(index, "." if is_within(root, real) else place)
