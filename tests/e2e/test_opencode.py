@@ -230,16 +230,28 @@ def test_a_python_that_died_is_started_again(opencode):
 
 
 @pytest.mark.usefixtures("tmux")
-def test_the_toast_the_prompt_and_the_commands_in_the_tui(opencode):
+def test_the_toast_a_prompt_an_undo_and_a_command_in_the_tui(opencode):
     build(opencode.home, {".config/nested-skills/config.toml": '[permissions]\ndb = "ask"'})
-    configure(opencode, {"toastLimit": 1, "toastDuration": 60_000})
-    with opencode.tui([read("api/a.ts"), load("db"), say("finished")]) as terminal:
-        terminal.type("go")
-        terminal.press("Enter")
+    configure(opencode, {"toastLimit": 1, "toastDuration": 60_000, "debug": True}, permission="allow")
+    with opencode.tui([read("api/a.ts"), load("db"), say("finished"), read("api/a.ts"), say("again")]) as terminal:
+
+        def enter(text, offer):
+            terminal.type(text)
+            terminal.wait_for(offer)
+            terminal.press("Enter")
+
+        enter("begin", "begin")
         assert "db, …" in terminal.wait_for("2 skills loaded · api")
-        print(terminal.wait_for("load skill api:db"))
+        terminal.wait_for("load skill api:db")
         terminal.press("Enter")
-        terminal.wait_for("finished")
+        assert "nested-skills:" not in terminal.wait_for("Build · m · ")
         assert "DB BODY" in terminal.requests[-1].text
+
+        enter("/undo", "Undo previous message")
+        enter("", "reverted")
+        terminal.wait_for("again")
+        assert [request.text.count(API) for request in terminal.requests[-2:]] == [0, 1]
+        assert listed(terminal.requests[-2]) == ["style"]
+
         terminal.type("/depl")
-        print(terminal.wait_for("Ship it."))
+        terminal.wait_for("Ship it.")

@@ -6,7 +6,7 @@ import os
 import sys
 from urllib.parse import unquote, urlsplit
 
-from ...errors import ConfigError, SkillError, SkillPermissionError
+from ...errors import SkillError, SkillPermissionError
 from ...escaping import attribute, one_line
 from .. import touches
 from . import history, prompt, rules, startup
@@ -49,8 +49,8 @@ class Adapter:
         try:
             self._service.start(version, directory, directory if self._options["root"] == "directory" else None, shared)
             return startup.additions(self._service.workspace, config, self._options["register"])
-        except ConfigError as error:
-            # Permissions are unknown, so no skill is safe to show until the file is mended.
+        except (OSError, ValueError) as error:
+            # The configuration is wrong, so permissions are unknown: no skill is safe to show until it is mended.
             self._service.tell(str(error))
             return {"safe": []}
 

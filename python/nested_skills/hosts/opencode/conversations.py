@@ -48,7 +48,8 @@ class Conversations:
             conversation.session.compacted()
 
     def begin_turn(self, name: str, agent: str, marks: list[Json]) -> OpenConversation:
-        conversation = self.get(name)
+        # The last turn's consent must end even if `get` would fail on a wrong configuration file.
+        conversation = self._service.workspace.find(name) or self.get(name)
         self._service.workspace.update(conversation, self._begin_turn(conversation.host, agent, marks))
         return conversation
 
@@ -61,7 +62,7 @@ class Conversations:
     def may_edit_skills(self, name: str) -> bool:
         """The user's consent holds for the subagents of their turn too."""
         workspace = self._service.workspace
-        conversation: OpenConversation | None = workspace.find(name) or self.get(name)
+        conversation = workspace.find(name)
         while conversation and conversation.host["parent"]:
             conversation = workspace.find(conversation.host["parent"])
         return bool(conversation and conversation.host["may_edit_skills"])

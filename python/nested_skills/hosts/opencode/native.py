@@ -10,7 +10,7 @@ from ...catalog import Entry
 from ...config import project_root
 from ...content import content_block
 from ...discovery import find_skill_dirs
-from ...paths import is_within, upward
+from ...paths import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class NativeSkill:
         self.name, self.id = name, f"~:{name}"
         self.location = location
         self.description = description
+        self._real = os.path.realpath(location) if os.path.isabs(location) else location
         self._file = _core.read_skill(location, "lenient")[0] if os.path.isfile(location) else None
         self.model_invocable = self._file is None or self._file.model_invocable
 
@@ -52,7 +53,8 @@ class NativeSkill:
 
     def is_trusted(self, project: Project) -> bool:
         is_global = any(is_within(self.location, folder) for folder in _global_folders())
-        is_inside = is_within(self.location, project_root(project.directory))
+        worktree = project_root(project.directory)
+        is_inside = any(is_within(path, worktree) for path in (self.location, self._real))
         return is_global or not is_inside or project.trusts(self.location)
 
     def permission(self, project: Project, session: Session) -> str:
@@ -70,14 +72,14 @@ def expected(directory: str, paths: Iterable[str]) -> Iterator[NativeSkill]:
     """What opencode will find globally and in `skills.paths`. Its registry cannot be read while it starts."""
     yield NativeSkill(BUILT_IN, "<built-in>")
     for folder in [*_global_folders(), *(os.path.join(directory, os.path.expanduser(path)) for path in paths)]:
-        for found in find_skill_dirs(folder) if os.path.isdir(folder) else ():
+        for found in find_skill_dirs(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
             location = os.path.normpath(os.path.join(folder, found.relative_to(os.path.realpath(folder)), "SKILL.md"))
             if os.path.isfile(location) and (skill := _core.read_skill(location, "lenient")[0]):
                 yield NativeSkill(skill.name, location)
 
 
 def foreign(natives: Iterable[NativeSkill], project: Project, session: Session) -> dict[str, NativeSkill]:
-    """Those of `natives` that the session neither has, nor replaces, nor knows as a file bundled with a skill."""
+    """Those of `natives` that the session neither has nor replaces."""
     index = session.index
     folders = {os.path.dirname(skill.location) for skill in index.skills}
     replaced = {skill.name for skill in index.skills_for(".") if skill.scope is None or project.trusts(skill.location)}
@@ -86,6 +88,6 @@ def foreign(natives: Iterable[NativeSkill], project: Project, session: Session) 
     def is_ours(native: NativeSkill) -> bool:
         if native.name in replaced or (native.name in nearby and is_within(native.location, project.root)):
             return True
-        return os.path.isabs(native.location) and not folders.isdisjoint(upward(native.location))
+        return os.path.dirname(native.location) in folders
 
     return {native.name: native for native in natives if not is_ours(native)}

@@ -4,6 +4,7 @@ import { spawn } from "node:child_process"
 import { existsSync } from "node:fs"
 import { homedir } from "node:os"
 import { createInterface } from "node:readline"
+import { isMainThread } from "node:worker_threads"
 
 const PYTHON = null
 const PROTOCOL = 1
@@ -13,7 +14,7 @@ const DESCRIPTION =
   "Load a skill's instructions when the task matches its description. Use a name from <available_skills>, " +
   "or from a <nested-skills> announcement."
 
-/** Returns `send(method, params)`, which gives the reply, or nothing if Python is missing, dead or slow. */
+/** `send(method, params)` gives the reply, or nothing if Python is missing, dead or slow. */
 function connect(startParams, tell, log) {
   let child, starts = 0, overdue = 0
   const down = (why) =>
@@ -26,7 +27,10 @@ function connect(startParams, tell, log) {
     const self = spawn(program, [...words, "serve", "--opencode"], { cwd: homedir(), windowsHide: true })
     const waiting = []
     const gone = (why) => {
-      if (child === self) (child = undefined), down(why)
+      if (child === self) {
+        child = undefined
+        down(why)
+      }
       for (const resolve of waiting.splice(0)) resolve()
     }
     self.on("error", () => gone("Python could not be started")).on("close", () => gone("Python stopped"))
@@ -48,28 +52,34 @@ function connect(startParams, tell, log) {
 
   async function request(method, params) {
     while (child || starts++ < MOST_STARTS) {
-      const started = !child && (child = launch()).request("opencode.start", startParams())
-      const reply = await (method === "opencode.start" ? started : child.request(method, params))
+      child ??= launch()
+      child.started ??= child.request("opencode.start", startParams())
+      const reply = await (method === "opencode.start" ? child.started : child.request(method, params))
       if (reply) return reply
     }
   }
 
   // While one answer is overdue nothing else waits, so a stuck process costs one delay.
-  const send = (method, params) =>
-    new Promise((resolve) => {
+  function send(method, params) {
+    return new Promise((resolve) => {
       if (overdue) return resolve()
-      let late = 0
-      const timer = setTimeout(() => ((overdue += late = 1), down("Python is slow to answer"), resolve()), PATIENCE_MS)
-      request(method, params)
-        .catch(() => down("Python could not be started"))
-        .then((reply) => (clearTimeout(timer), (overdue -= late), resolve(reply)))
+      const answer = request(method, params).catch(() => down("Python could not be started"))
+      const timer = setTimeout(() => {
+        overdue++
+        answer.then(() => overdue--)
+        resolve(down("Python is slow to answer"))
+      }, PATIENCE_MS)
+      answer.then(resolve).then(() => clearTimeout(timer))
     })
-  send.close = () => {
-    const last = child
-    ;(child = undefined), (starts = MOST_STARTS)
-    last?.kill("SIGKILL")
   }
-  return send
+
+  function close() {
+    child?.kill("SIGKILL")
+    child = undefined
+    starts = MOST_STARTS
+  }
+
+  return { send, close }
 }
 
 async function server({ client, directory }, options) {
@@ -82,15 +92,24 @@ async function server({ client, directory }, options) {
   let found = {}, added = {}, natives
   const told = new Set(), untold = []
   const toast = (body) => body && client.tui.showToast({ body }).catch(() => {})
-  const log = (line) => options.debug === true && console.error(`nested-skills: ${line}`)
-  const tell = (message, key = message) => told.has(key) || (told.add(key), untold.push(message))
+  // The full-screen interface runs plugins in a worker, whose stderr would be drawn over the screen.
+  const print = (line) =>
+    isMainThread
+      ? console.error(`nested-skills: ${line}`)
+      : client.app.log({ body: { service: "nested-skills", level: "info", message: line } }).catch(() => {})
+  const log = (line) => options.debug === true && print(line)
+  const tell = (message, key = message) => {
+    if (!told.has(key)) untold.push(message)
+    told.add(key)
+  }
   // A toast replaces the one before it, and `opencode run` shows none.
   const showNotices = () => {
     const message = untold.splice(0).join("\n")
-    if (message) toast({ title: "nested-skills", message, variant: "warning", duration: 15000 })
-    if (message) console.error(`nested-skills: ${message}`)
+    if (!message) return
+    toast({ title: "nested-skills", message, variant: "warning", duration: 15000 })
+    print(message)
   }
-  const send = connect(() => ({ version: PROTOCOL, directory, options, config: found }), tell, log)
+  const { send, close } = connect(() => ({ version: PROTOCOL, directory, options, config: found }), tell, log)
   const data = async (call) => (await call).data
   const nativeSkills = () => (natives ??= data(client._client.get({ url: "/skill" })))
   const markOf = (part) => (part.state ?? part).metadata?.nestedSkills
@@ -107,7 +126,8 @@ async function server({ client, directory }, options) {
       conversation: id,
       info,
       messages: messages.map(({ info: { role, agent, summary, finish, error }, parts }) => {
-        return { role, agent, summary: summary === true && !!finish && !error, marks: parts.map(markOf).filter(Boolean) }
+        const marks = parts.map(markOf).filter(Boolean)
+        return { role, agent, marks, summary: summary === true && Boolean(finish) && !error }
       }),
       agents: agents.map(({ name, permission }) => ({ name, permission })),
       skills: skills.map(({ name, description, location }) => ({ name, description, location })),
@@ -156,10 +176,15 @@ async function server({ client, directory }, options) {
       const commands = Object.keys(config.command ?? {})
       found = structuredClone({ commands, paths: config.skills?.paths, permission: config.permission })
       const reply = await send("opencode.start")
-      if (reply?.error) tell(reply.error.message), send.close()
+      if (reply?.error) {
+        tell(reply.error.message)
+        close()
+      }
       added = reply?.result ?? {}
       if (!added.commands) return
-      const ours = Object.entries(added.commands).map(([name, description]) => [name, { description, template: added.template }])
+      send("opencode.describe") // Not awaited: Python makes the scope table while opencode goes on starting.
+      const { template } = added
+      const ours = Object.entries(added.commands).map(([name, description]) => [name, { description, template }])
       config.command = { ...config.command, ...Object.fromEntries(ours) }
       config.skills = { ...config.skills, paths: [...(found.paths ?? []), ...added.paths] }
       config.permission = { ...config.permission, ...added.permission }
@@ -220,7 +245,7 @@ async function server({ client, directory }, options) {
       if (type === "session.deleted" || type === "message.removed") await send("end", { conversation })
     },
 
-    dispose: send.close,
+    dispose: close,
   }
   copies.set(client, { hooks, options })
   return hooks

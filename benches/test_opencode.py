@@ -1,0 +1,97 @@
+"""What the plugin adds to the real opencode, and the time and memory of `nested-skills serve`."""
+
+import sys
+from itertools import count, pairwise
+from pathlib import Path
+from statistics import median
+
+import pytest
+from agent_hosts import Opencode, read
+from serve_client import Serve
+
+import nested_skills as ns
+import trees
+from nested_skills.hosts.opencode import setup
+from race import SUBJECT
+
+pytestmark = pytest.mark.timeout(0)
+
+BARE = "opencode alone"
+STEPS = 20
+TOUCH = {"tool": "read", "arguments": {"filePath": "packages/api/src"}}
+
+
+def started(root: Path) -> Serve:
+    ns.trust(root)
+    serve = Serve()
+    serve("start", version=1, directory=root)
+    return serve
+
+
+@pytest.mark.parametrize(("part", "allowed"), [("start", 1.0), ("step", 0.050)])
+def test_what_the_plugin_adds(race, tmp_path, monkeypatch, part, allowed):
+    if reason := Opencode.why_unavailable():
+        pytest.skip(reason)
+    root = trees.tree("large")
+    # Snapshots of half a million files would drown what is measured, and the global install leaves the tree alone.
+    hosts = {name: Opencode(tmp_path / name, root, config={"snapshot": False}) for name in (SUBJECT, BARE)}
+    monkeypatch.setenv("HOME", str(hosts[SUBJECT].home))
+    setup.install(None)
+    ns.trust(root)
+    steps = [read(file) for file in sorted(path for path in (root / "packages/api/src").rglob("*.ts"))[:1]] * STEPS
+    times: dict[str, list[float]] = {name: [] for name in hosts}
+
+    def run(name):
+        # opencode asks before a third equal call in a row.
+        script = [step if at % 2 else read("packages/api") for at, step in enumerate(steps)] if part == "step" else []
+        requests = hosts[name].run(script, args=["--title", "t"]).requests
+        assert len(requests) == len(script) + 1
+        assert ("More skills are announced" in requests[0].tools["skill"]) == (name == SUBJECT)
+        gaps = [later.seconds - earlier.seconds for earlier, later in pairwise(requests)]
+        times[name].append(median(gaps) if gaps else requests[0].seconds)
+
+    outcome = race(f"opencode's {part}, large", lambda: run(SUBJECT), {BARE: lambda: run(BARE)})
+    if outcome.samples:
+        # The model's clock stands in for the whole runs' times. The first run makes opencode's database.
+        outcome.samples = {name: samples[1:] for name, samples in times.items()}
+        outcome.at_most(round(1 + allowed / outcome.median(BARE), 2), BARE)
+
+
+@pytest.mark.parametrize("job", ["a repeated touch", "the catalog", "a new conversation"])
+def test_a_request_takes_no_longer_on_a_large_tree(race, job):
+    names = map(str, count())
+
+    def ask(serve):
+        if job == "a repeated touch":
+            return serve("touch", conversation="c", **TOUCH)
+        if job == "the catalog":
+            return serve("catalog", conversation="c")["text"]
+        serve("open", conversation=(name := next(names)))
+        return serve("touch", conversation=name, **TOUCH)["title"]
+
+    with started(trees.tree("large")) as large, started(trees.tree("small")) as small:
+        for serve in (large, small):
+            serve("open", conversation="c")
+            assert "packages/api" in serve("touch", conversation="c", **TOUCH)["title"]
+        outcome = race(f"serve: {job}, large", lambda: ask(large), {"the small tree": lambda: ask(small)})
+    outcome.at_most(1.5, "the small tree")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("ended", [True, False], ids=["ended", "never ended"])
+def test_memory_stays_flat(capsys, ended):
+    with started(trees.tree("large")) as serve:
+
+        def megabytes_after(numbers):
+            for name in map(str, numbers):
+                serve("open", conversation=name)
+                assert serve("touch", conversation=name, **TOUCH)
+                if ended:
+                    serve("end", conversation=name)
+            status = Path(f"/proc/{serve.process.pid}/status").read_text()
+            return int(status.partition("VmRSS:")[2].split()[0]) / 1024
+
+        early, late = megabytes_after(range(1_000)), megabytes_after(range(1_000, 10_000))
+    with capsys.disabled():
+        print(f"\nserve: {early:.1f} MB after 1,000 conversations, {late:.1f} MB after 10,000 ({ended=})")
+    assert late < early * 1.05
