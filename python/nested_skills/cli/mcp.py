@@ -5,11 +5,9 @@ from __future__ import annotations
 import argparse
 import os
 
-from ..config import project_root
 from ..paths import is_within
-from .dispatch import UsageError
 from .output import complain
-from .project import add_root
+from .project import add_root, root_of
 
 
 def configure_mcp(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +16,7 @@ def configure_mcp(parser: argparse.ArgumentParser) -> None:
 
 def run_mcp(arguments: argparse.Namespace) -> int:
     # Not through `Project`, which reads the project's file whether or not it is trusted.
-    root = project_root() if arguments.root is None else os.path.realpath(arguments.root)
-    if not os.path.isdir(root):
-        raise UsageError(f"the root {arguments.root} is not a directory")
+    root = root_of(arguments)
     try:
         from ..hosts.mcp import SkillServer
     except ImportError as error:
