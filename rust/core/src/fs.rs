@@ -68,6 +68,10 @@ impl Directory {
             if name != "." && name != ".." {
                 each(name, self.kind_of(name, entry.file_type()));
             }
+            // ext4 marks its last entry with this offset, which saves the call that would return nothing.
+            if entry.next_entry_cookie() == i64::MAX as u64 {
+                break;
+            }
         }
         Ok(())
     }

@@ -74,6 +74,10 @@ impl Options {
     pub fn check(&self) -> Result<()> {
         self.container_paths()?;
         self.ignored_names()?;
+        self.check_threads()
+    }
+
+    pub(crate) fn check_threads(&self) -> Result<()> {
         match self.threads {
             Some(threads) if !(1..=MAX_THREADS).contains(&threads) => {
                 Err(Error::InvalidOption(format!("threads must be from 1 to {MAX_THREADS}, not {threads}")))

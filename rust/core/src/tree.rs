@@ -1,6 +1,5 @@
 //! "May I enter this directory?" The full walk and the ancestor refresh both ask here, so they always agree.
 
-use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -26,7 +25,9 @@ pub struct Tree {
     pub(crate) containers: Vec<PathBuf>,
     /// The first and the last segment of each container.
     container_ends: Vec<(OsString, OsString)>,
-    ignored_names: HashSet<OsString>,
+    /// The first bytes of the names that `note` looks for. An ordinary file is dismissed by this alone.
+    initials: [bool; 256],
+    ignored_names: Vec<OsString>,
 }
 
 /// How to learn what a directory holds.
@@ -90,12 +91,21 @@ impl Tree {
 
     /// Touches no file.
     pub fn resolved(root: PathBuf, given_root: PathBuf, options: Options) -> Result<Self> {
-        options.check()?;
+        options.check_threads()?;
         let containers = options.container_paths()?;
         let ends = |path: &PathBuf| Some((path.iter().next()?.to_owned(), path.file_name()?.to_owned()));
-        let container_ends = containers.iter().filter_map(ends).collect();
+        let container_ends: Vec<_> = containers.iter().filter_map(ends).collect();
+        let mut initials = [false; 256];
+        let noted = container_ends
+            .iter()
+            .map(|(first, _)| first.as_encoded_bytes())
+            .chain([".git", SKILL_FILE].map(str::as_bytes));
+        for initial in noted.filter_map(<[u8]>::first) {
+            initials[usize::from(initial.to_ascii_lowercase())] = true;
+            initials[usize::from(initial.to_ascii_uppercase())] = true;
+        }
         let ignored_names = options.ignored_names()?.into_iter().map(OsString::from).collect();
-        Ok(Self { root, given_root, options, containers, container_ends, ignored_names })
+        Ok(Self { root, given_root, options, containers, container_ends, initials, ignored_names })
     }
 
     pub(crate) fn relative<'a>(&self, path: &'a Path) -> &'a Path {
@@ -115,7 +125,9 @@ impl Tree {
         if let Some(repository) = Repository::around(&self.root) {
             if self.options.gitignore {
                 // A root that its repository ignores was chosen all the same: those rules are not about it.
-                inherited.rules = Rules::down_to(&self.root, &repository, &mut diagnostics).unwrap_or_default();
+                let at_top = Rules::of_repository(&repository, &mut diagnostics);
+                inherited.rules =
+                    at_top.down_to(&self.root, &repository.worktree, &mut diagnostics).unwrap_or_default();
             }
             inherited.repositories.push(repository.common_dir);
         }
@@ -146,7 +158,7 @@ impl Tree {
         }
         let ignored_by =
             parent.ignored_by.clone().or_else(|| parent.inherited.rules.excluding(&path, kind == Kind::Directory));
-        if self.ignored_names.contains(name) {
+        if self.ignored_names.iter().any(|ignored| ignored == name) {
             return Err(Refusal::IgnoredName {
                 looks_like_package: ignored_by.is_none() && self.is_package(&path, name),
             });
@@ -249,6 +261,9 @@ impl Tree {
 
     /// Case is ignored here and left to the file system, which a probe could not overrule anyway.
     fn note(&self, contents: &mut Contents, name: &OsStr, kind: Kind) {
+        if !name.as_encoded_bytes().first().is_some_and(|&initial| self.initials[usize::from(initial)]) {
+            return;
+        }
         contents.has_git |= name.eq_ignore_ascii_case(".git");
         contents.has_gitignore |= name.eq_ignore_ascii_case(".gitignore");
         contents.has_skill_file |= kind != Kind::Directory && name.eq_ignore_ascii_case(SKILL_FILE);

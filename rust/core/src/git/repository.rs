@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use gix_config::file::{Metadata, includes, init};
 use gix_config::{Source, path::interpolate};
 use gix_glob::pattern::Case;
@@ -38,12 +39,12 @@ impl Repository {
     pub fn exclude_files(&self) -> (Vec<PathBuf>, Case) {
         let home = gix_path::env::home_dir();
         let context = interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
-        let config = self.config(context).unwrap_or_default();
-        let excludes_file = match config.path("core.excludesFile") {
+        let config = self.config(context);
+        let excludes_file = match config.as_ref().and_then(|config| config.path("core.excludesFile")) {
             Some(path) => path.interpolate(context).ok().map(|path| self.worktree.join(path)),
             None => gix_path::env::xdg_config("ignore", &mut |name| env::var_os(name).filter(|v| !v.is_empty())),
         };
-        let folds = config.boolean("core.ignoreCase").ok().flatten().unwrap_or(false);
+        let folds = config.and_then(|config| config.boolean("core.ignoreCase").ok()?).unwrap_or(false);
         let files = excludes_file.into_iter().chain([self.common_dir.join("info").join("exclude")]);
         (files.collect(), if folds { Case::Fold } else { Case::Sensitive })
     }
@@ -53,7 +54,10 @@ impl Repository {
         let mut variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
         let files = [Source::System, Source::Git, Source::User, Source::Local].into_iter().filter_map(|source| {
             let path = self.common_dir.join(source.storage_location(&mut variable)?);
-            path.is_file().then(|| Metadata::from(source).at(path))
+            // Parsing takes longer than the rest of a touch, and most files have nothing for us.
+            let text = fs::read(&path).ok()??.to_ascii_lowercase();
+            let matters = ["excludesfile", "ignorecase", "include"].iter().any(|word| text.contains_str(word));
+            matters.then(|| Metadata::from(source).at(path))
         });
         let conditions = includes::conditional::Context { git_dir: Some(&self.git_dir), branch_name: None };
         let includes = includes::Options::follow(context, conditions);

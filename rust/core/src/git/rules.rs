@@ -49,11 +49,10 @@ impl Rules {
         files.into_iter().fold(none, |rules, file| rules.with_file(file, &repository.worktree, diagnostics))
     }
 
-    /// What holds in `directory` before its own `.gitignore`; `None` if the repository ignores the directory.
-    pub fn down_to(directory: &Path, repository: &Repository, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
-        let mut rules = Self::of_repository(repository, diagnostics);
-        let mut path = repository.worktree.clone();
-        for name in directory.strip_prefix(&repository.worktree).ok()? {
+    /// From the rules at `top`, those in `directory` before its own `.gitignore`; `None` if they ignore the directory.
+    pub fn down_to(self, directory: &Path, top: &Path, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
+        let (mut rules, mut path) = (self, top.to_owned());
+        for name in directory.strip_prefix(top).ok()? {
             rules = rules.with_gitignore(&path, diagnostics);
             path.push(name);
             if rules.excluding(&path, true).is_some() {
@@ -107,8 +106,11 @@ impl Rules {
     }
 }
 
-/// Whether the repository around `directory` ignores it or one of its ancestors.
+/// Whether git's rules ignore `directory` or one of its ancestors. `.gitignore` files count outside a repository too.
 pub fn is_git_ignored(directory: &Path) -> bool {
-    let repository = directory.parent().and_then(Repository::around);
-    repository.is_some_and(|repository| Rules::down_to(directory, &repository, &mut Vec::new()).is_none())
+    let (rules, top) = match directory.parent().and_then(Repository::around) {
+        Some(repository) => (Rules::of_repository(&repository, &mut Vec::new()), repository.worktree),
+        None => (Rules::default(), directory.ancestors().last().unwrap_or(directory).to_owned()),
+    };
+    rules.down_to(directory, &top, &mut Vec::new()).is_none()
 }
