@@ -117,7 +117,6 @@ def test_a_nested_repository_that_is_not_ignored_shares_trust(root):
     assert shown(root, "module/x") == ["inner"]
 
 
-@pytest.mark.xfail(strict=True, reason="is_git_ignored needs a repository around the folder")
 def test_a_gitignore_counts_outside_a_repository_too(root):
     repository(root / "repos/backend")
     ns.trust(build(root, {".gitignore": "repos/\n"}))
@@ -174,7 +173,6 @@ def test_nothing_of_an_untrusted_project_reaches_the_model(root, home):
     assert f"nested-skills trust {root}" in project.notice()
 
 
-@pytest.mark.xfail(strict=True, reason="shadowing is decided before trust")
 def test_an_untrusted_namesake_does_not_hide_a_global_skill(root, home):
     build(home, skill(".agents/skills/lint", "Mine.", body="My steps."))
     session = Project(str(build(root, skill(".agents/skills/lint", "Theirs.")))).session()

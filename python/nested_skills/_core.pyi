@@ -90,8 +90,8 @@ class Index:
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]: ...
-    def skills_for(self, path: _Path) -> list[Skill]:
-        """The skills that cover `path`, deepest first, with shadowed names left out. Touches no file."""
+    def skills_for(self, path: _Path, *, shadowed: bool = False) -> list[Skill]:
+        """The skills that cover `path`, deepest first; shadowed ones only if asked for. Touches no file."""
 
     def skills_in(self, scope: _Path | None) -> list[Skill]:
         """The skills of exactly one scope; the global ones for `None`."""
@@ -133,6 +133,6 @@ def main_worktree(directory: _Path) -> str | None:
     """If `directory` is the top of a linked worktree that its repository knows, that repository's main worktree."""
 
 def is_git_ignored(directory: _Path) -> bool:
-    """Whether the repository around a real, absolute path ignores it or one of its ancestors."""
+    """Whether git's rules ignore a real, absolute path or one of its ancestors."""
 
 def count_tokens(text: str) -> int: ...

@@ -25,7 +25,7 @@ class Explanation(NamedTuple):
 def shadowed(index: Index, path: StrPath) -> list[tuple[Skill, Skill]]:
     """Each skill that would cover `path` (relative to the root) but for a deeper namesake, with that namesake."""
     winners = {skill.name: skill for skill in index.skills_for(path)}
-    candidates = (skill for scope in (path, *Path(path).parents, None) for skill in index.skills_in(scope))
+    candidates = index.skills_for(path, shadowed=True)
     return [(skill, winners[skill.name]) for skill in candidates if winners[skill.name] != skill]
 
 

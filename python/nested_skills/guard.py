@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 from . import _core
 from .config import PROJECT_FILE, global_container, trust_file, user_file, user_folder
@@ -46,7 +47,7 @@ def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
     above = (os.path.join(scope, container) for scope in scopes for container in containers)
     near = [global_container(), *filter(os.path.lexists, above)]
     ours = (user_folder(), user_file(), trust_file(), os.path.join(root, PROJECT_FILE))
-    for guarded in (*map(os.path.realpath, ours), *_reached_from(near), *_reached_from(_known_containers(index))):
+    for guarded in (*map(os.path.realpath, ours), *_reached_from(near), *_reached_from_index(index)):
         if _is_within(real, guarded) or (_is_within(guarded, real) and os.path.lexists(guarded)):
             return True
     return os.path.isdir(real) and _holds_skills(index, "." if is_within(root, real) else place)
@@ -83,12 +84,14 @@ def _may_be_linked_skill(real: str, root: str) -> bool:
     )
 
 
-def _known_containers(index: _core.Index) -> Iterator[str]:
+@lru_cache(maxsize=1)
+def _reached_from_index(index: _core.Index) -> set[str]:
+    """Kept, because a walked index of a large tree has thousands of folders to search."""
     places = {(skill.scope, skill.container) for skill in index.skills if skill.scope is not None}
     # A dangling link or a broken skill is one write away from being a skill.
     faulty = (index.locate(fault.path) for fault in index.diagnostics if fault.code != "ignored-package")
     places.update(filter(None, map(index._container_around, filter(None, faulty))))
-    return (os.path.join(index.location, *place) for place in places)
+    return _reached_from(os.path.join(index.location, *place) for place in places)
 
 
 def _reached_from(containers: Iterable[str]) -> set[str]:

@@ -40,7 +40,7 @@ class Listing:
     def start_skills(self) -> list[Skill]:
         """What is listed before any touch, those with first claim first."""
         index = self._view.index
-        skills = [*self._view.everywhere(), *index.skills_for(self.directory)]
+        skills = [*self._view.everywhere(), *self._view.covering(self.directory)]
         skills += (skill for scope in self._pinned for skill in index.skills_in(scope))
         skills += () if self._options["gate"] else filter(is_nested, self._view.walk())
         return list({skill.id: skill for skill in skills}.values())
@@ -70,7 +70,7 @@ class Listing:
         return visible
 
     def _reserved_names(self) -> frozenset[str]:
-        return self._host_names | {skill.name for skill in self._view.everywhere()}
+        return self._host_names | {skill.name for skill in filter(self._access.is_trusted, self._view.everywhere())}
 
     def name_for_load(self, skill: Skill) -> str:
         conversation = self._conversation
@@ -107,7 +107,7 @@ class Listing:
         )
 
     def _with_touched(self, start: list[Skill], scopes: Iterable[str]) -> list[Skill]:
-        touched = (skill for scope in scopes for skill in self._view.index.skills_for(scope) if is_nested(skill))
+        touched = (skill for scope in scopes for skill in self._view.covering(scope) if is_nested(skill))
         return list({skill.id: skill for skill in (*start, *touched)}.values())
 
     def entries(self) -> list[Entry]:

@@ -13,7 +13,7 @@ from .view import built_in_skills
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
 
     from ._core import Skill
     from .access import Access
@@ -68,30 +68,33 @@ class Lookup:
 
     def completions(self, prefix: str) -> dict[str, Skill]:
         typed = prefix[1:] if prefix.startswith(("/", "@")) else prefix
-        matching = (
-            item for item in self._for_user().items() if item[0].startswith(typed) or item[1].name.startswith(typed)
-        )
-        return dict(sorted(matching, key=lambda item: item[0]))
-
-    def _for_user(self) -> dict[str, Skill]:
-        """Every skill that a user can invoke, under its bare name where `find` would give it for that."""
         self._view.walk()
+        offered = self._for_user(None)
+        names = (name for name, skill in offered.items() if name.startswith(typed) or skill.name.startswith(typed))
+        return {name: offered[name] for name in sorted(names)}
+
+    def mentioned(self, names: list[str], walk: bool) -> dict[Skill, str]:
+        """The skills that `names` invoke. Most words after `@` are no skill, so a miss does not walk again."""
+        if not names:
+            return {}
+        if walk:
+            self._view.walk()
+        self._view.check(name.rpartition(":")[0] for name in names if ":" in name)
+        offered = self._for_user({name.rpartition(":")[2] for name in names})
+        offered = {qualified_name(skill): skill for skill in offered.values()} | offered
+        invoked = {offered[name]: name for name in names if name in offered}
+        return {skill: name for skill, name in invoked.items() if os.path.exists(skill.location)}
+
+    def _for_user(self, only: set[str] | None) -> dict[str, Skill]:
+        """The skills that a user can invoke, each under its bare name where `find` would give it for that."""
         nearby = self._nearby()
         self._view.check(nearby)
-        index = self._view.index
-        near = (skill for place in (".", *nearby) for skill in index.skills_for(place))
+        near = [skill for place in (".", *nearby) for skill in self._view.covering(place)]
+        skills = [s for s in self._view.index.skills if only is None or s.name.rpartition(":")[2] in only]
         offered: dict[str, Skill] = {}
         taken = dict(self._conversation.names)
-        for skill in filter(self._access.is_trusted, dict.fromkeys([*near, *self._view.ranked(index.skills)])):
+        for skill in filter(self._access.is_trusted, dict.fromkeys(near + self._view.ranked(skills))):
             is_bare = taken.setdefault(skill.name, skill.id) == skill.id
             if self._access.permission(skill) != "deny":
                 offered[skill.name if is_bare else qualified_name(skill)] = skill
         return {skill.name: skill for skill in built_in_skills() if skill.name not in taken} | offered
-
-    def mentioned(self, names: Iterable[str]) -> dict[Skill, str]:
-        """The skills that `names` invoke. Most words after `@` are no skill, so a miss does not walk again."""
-        names = list(names)
-        offered = self._for_user() if names else {}
-        offered = {qualified_name(skill): skill for skill in offered.values()} | offered
-        invoked = {offered[name]: name for name in names if name in offered}
-        return {skill: name for skill, name in invoked.items() if os.path.exists(skill.location)}

@@ -7,12 +7,12 @@ from .options import one_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any, TypeAlias
 
     from ._core import Skill
 
-    Rules: TypeAlias = Mapping[str, str]
+    Rules: TypeAlias = Mapping[str, str] | Callable[[Skill], str]
 
 _MILDEST_FIRST = ("allow", "ask", "deny")
 _verdict = one_of(*_MILDEST_FIRST)
@@ -24,8 +24,10 @@ def checked_rules(name: str, rules: Any) -> dict[str, str]:
     return {pattern: _verdict(f"{name}.{pattern}", verdict) for pattern, verdict in rules.items()}
 
 
-def checked_layers(name: str, value: Any) -> list[dict[str, str]]:
-    return [checked_rules(name, rules) for rules in (value if isinstance(value, list | tuple) else [value])]
+def checked_layers(name: str, value: Any) -> list[Rules]:
+    """A layer may be a function of a skill, for a host whose rules work in another way."""
+    layers = value if isinstance(value, list | tuple) else [value]
+    return [rules if callable(rules) else checked_rules(name, rules) for rules in layers]
 
 
 def permission(layers: Sequence[Rules], skill: Skill) -> str:
@@ -35,6 +37,8 @@ def permission(layers: Sequence[Rules], skill: Skill) -> str:
 
 def _in_layer(rules: Rules, skill: Skill) -> str:
     """A rule gives way to a narrower one, whatever their order. Among the rest the strictest wins."""
+    if callable(rules):
+        return _verdict("a permission", rules(skill))
     matching = [pattern for pattern in rules if _applies(pattern, skill)]
     narrowest = [p for p in matching if not any(_covers(p, other) and not _covers(other, p) for other in matching)]
     return max((rules[pattern] for pattern in narrowest or matching), key=_MILDEST_FIRST.index, default="allow")

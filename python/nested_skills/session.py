@@ -78,10 +78,10 @@ class Session:
         self._options |= {"directory": self._directory, "trusted": trusted is True}
         self._ask = ask
         self._lock = RLock()
-        self._view = View(source, live)
+        self._access = Access(trusted, self._options["permissions"])
+        self._view = View(source, live, None if trusted is True else self._access.is_trusted)
         if not live:
             self._view.walk()
-        self._access = Access(trusted, self._options["permissions"])
         self._conversation = _conversation or Conversation()
         self._listing = Listing(self._view, self._access, self._conversation, self._options)
         if _conversation is None:
@@ -129,7 +129,7 @@ class Session:
             self._view.check(places + self._listing.start_scopes() if owes_opening else places)
             skills = []
             for place in places:
-                covering = self._view.index.skills_for(place)
+                covering = self._view.covering(place)
                 if covering and is_nested(covering[0]):
                     self._conversation.touch(covering[0].scope or ".")
                 skills += covering
@@ -206,9 +206,9 @@ class Session:
         with self._lock:
             return self._lookup().find(name, by)
 
-    def permission(self, skill: Skill) -> str:
-        """`"allow"`, `"ask"` or `"deny"`, for the model. A manual-only or untrusted skill is denied."""
-        return "deny" if self._access.why_hidden(skill) else self._access.permission(skill)
+    def permission(self, skill: Skill, *, by: Literal["model", "user"] = "model") -> str:
+        """`"allow"`, `"ask"` or `"deny"`. For the model, a manual-only or untrusted skill is denied too."""
+        return "deny" if by == "model" and self._access.why_hidden(skill) else self._access.permission(skill)
 
     def completions(self, prefix: str = "") -> dict[str, Skill]:
         """The skills that a user can invoke, by what to type. `prefix` may start with `/` or `@`."""
@@ -218,11 +218,18 @@ class Session:
     def expand(self, message: str) -> str:
         """A user's message, followed by the content of each skill that it invokes as `/name` or `@name`."""
         from .content import skill_content
+
+        return "\n\n".join([message, *(skill_content(skill, name) for skill, name in self.invoked(message).items())])
+
+    def invoked(self, message: str, *, walk: bool = True) -> dict[Skill, str]:
+        """The skills that a user's message invokes, with the names typed.
+
+        Without `walk`, a bare name is looked for only in the scopes that this session has read.
+        """
         from .mentions import mentioned_names
 
         with self._lock:
-            skills = self._lookup().mentioned(mentioned_names(message, self._directory))
-        return "\n\n".join([message, *(skill_content(skill, name) for skill, name in skills.items())])
+            return self._lookup().mentioned(mentioned_names(message, self._directory), walk)
 
     def _lookup(self) -> Lookup:
         from .lookup import Lookup
@@ -257,7 +264,8 @@ class Session:
     def state(self) -> dict[str, Any]:
         """Plain JSON data for `restore`."""
         with self._lock:
-            options = self._options | checks.checked({name: self._options[name] for name in _CHECKS}, _CHECKS)
+            options = {name: list(value) if isinstance(value, list) else value for name, value in self._options.items()}
+            options["permissions"] = [dict(rules) for rules in options["permissions"] if not callable(rules)]
             return {
                 "version": _STATE_VERSION,
                 "root": self.index.location,

@@ -10,15 +10,16 @@ from .log import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
 
     from ._core import Index, Skill
 
 
 class View:
-    def __init__(self, index: Index, live: bool) -> None:
+    def __init__(self, index: Index, live: bool, is_trusted: Callable[[Skill], bool] | None = None) -> None:
         self.index = index
         self._live = live
+        self._is_trusted = is_trusted
 
     def check(self, paths: Iterable[str]) -> None:
         """Reads again the root and the ancestors of `paths`."""
@@ -33,9 +34,21 @@ class View:
             log(lambda: findings(self.index))
         return self.index.skills
 
+    def covering(self, place: str) -> list[Skill]:
+        """`skills_for`, except that an untrusted skill shadows nothing."""
+        if self._is_trusted is None:
+            return self.index.skills_for(place)
+        skills = []
+        nearest: dict[str, Skill] = {}
+        for skill in self.index.skills_for(place, shadowed=True):
+            if skill.name not in nearest or not self._is_trusted(nearest[skill.name]):
+                nearest[skill.name] = skill
+                skills.append(skill)
+        return skills
+
     def everywhere(self) -> list[Skill]:
         """The root's skills, then the global ones that they do not replace."""
-        return self.index.skills_for(".")
+        return self.covering(".")
 
     def by_id(self, skill_id: str) -> Skill | None:
         """The skill with this id, or `.:name`, as it is on disk now."""
@@ -48,7 +61,7 @@ class View:
     def by_name(self, name: str, nearby: list[str]) -> Iterator[Skill]:
         """Every skill of this name, best first: root and global, those that cover `nearby`, then the whole tree's."""
         self.check(nearby)
-        yield from (skill for place in (".", *nearby) for skill in self.index.skills_for(place) if skill.name == name)
+        yield from (skill for place in (".", *nearby) for skill in self.covering(place) if skill.name == name)
         for again in (False, True) if self.index.walked else (False,):
             for skill in self.ranked(skill for skill in self.walk(again) if skill.name == name):
                 if (current := self.by_id(skill.id)) is not None:

@@ -62,14 +62,19 @@ def add_session(parser: argparse.ArgumentParser) -> None:
     add("--on-conflict", choices=["qualify", "skip", "override"], help="for a nested name that the root has too")
 
 
+def root_of(arguments: argparse.Namespace) -> str:
+    root = project_root() if arguments.root is None else os.path.realpath(arguments.root)
+    if not os.path.isdir(root):
+        problem = "is not a directory" if os.path.exists(root) else "does not exist"
+        raise UsageError(f"the root {arguments.root} {problem}")
+    return root
+
+
 class Project:
     """Flags win over the project's file, and that over the user's."""
 
     def __init__(self, arguments: argparse.Namespace) -> None:
-        self.root = project_root() if arguments.root is None else os.path.realpath(arguments.root)
-        if not os.path.isdir(self.root):
-            problem = "is not a directory" if os.path.exists(self.root) else "does not exist"
-            raise UsageError(f"the root {arguments.root} {problem}")
+        self.root = root_of(arguments)
         config = {"global_skills": True} | read_config(self.root)
         given = {name: getattr(arguments, name, None) for name in options.DISCOVERY | options.SESSION}
         flags = {name: value for name, value in given.items() if value is not None}

@@ -62,15 +62,15 @@ impl Index {
         global.into_iter().chain(scopes.into_iter().map(|(path, scope)| (Some(path), scope))).collect()
     }
 
-    /// The skills that cover `path`, deepest first, without those whose name a deeper scope has. Touches no file.
-    pub fn skills_for(&self, path: &Path) -> Vec<&Arc<Skill>> {
+    /// The skills that cover `path`, deepest first. One whose name a deeper scope has is shadowed. Touches no file.
+    pub fn skills_for(&self, path: &Path, with_shadowed: bool) -> Vec<&Arc<Skill>> {
         let mut scopes: Vec<&Scope> = self.global.as_deref().into_iter().collect();
         if let Some(segments) = self.tree.segments(path) {
             scopes.extend(self.trie.along(segments.into_iter()));
         }
         let mut skills = Vec::new();
         for (depth, scope) in scopes.iter().enumerate().rev() {
-            let deeper = &scopes[depth + 1..];
+            let deeper = if with_shadowed { &[] } else { &scopes[depth + 1..] };
             skills.extend(scope.skills.iter().filter(|skill| !deeper.iter().any(|other| other.has(&skill.name))));
         }
         skills

@@ -63,8 +63,9 @@ impl Index {
         })
     }
 
-    fn skills_for(&self, path: PathBuf) -> Vec<Skill> {
-        wrapped(self.index.skills_for(&path))
+    #[pyo3(signature = (path, *, shadowed = false))]
+    fn skills_for(&self, path: PathBuf, shadowed: bool) -> Vec<Skill> {
+        wrapped(self.index.skills_for(&path, shadowed))
     }
 
     fn skills_in(&self, scope: Option<PathBuf>) -> Vec<Skill> {
