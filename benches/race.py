@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from random import Random
 from statistics import median, quantiles
 from time import perf_counter
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pytest_benchmark.fixture import BenchmarkFixture
 
 Contender = Callable[[], Any]
+Kind = Literal["at least", "at most", "within"]
 
 SUBJECT = "nested-skills"
 FEWEST_RUNS, MOST_RUNS = 3, 101
@@ -19,7 +20,7 @@ FEWEST_RUNS, MOST_RUNS = 3, 101
 class Target:
     baseline: str
     limit: float
-    at_least: bool  # the subject is at least `limit` times as fast; otherwise it takes at most `limit` times as long
+    kind: Kind
 
 
 @dataclass
@@ -34,11 +35,15 @@ class Race:
 
     def at_least(self, times: float, *baselines: str) -> Self:
         """Aim to be `times` as fast as the fastest of these baselines."""
-        return self._aim(times, baselines, at_least=True)
+        return self._aim(times, baselines, "at least")
 
     def at_most(self, times: float, *baselines: str) -> Self:
         """Aim to take no more than `times` as long as the fastest of these baselines."""
-        return self._aim(times, baselines, at_least=False)
+        return self._aim(times, baselines, "at most")
+
+    def within(self, seconds: float, *baselines: str) -> Self:
+        """Aim to take no more than `seconds` beyond the fastest of these baselines."""
+        return self._aim(seconds, baselines, "within")
 
     def median(self, name: str) -> float:
         return median(self.samples[name])
@@ -48,10 +53,10 @@ class Race:
         low, middle, high = quantiles(self.samples[name], method="inclusive")
         return (high - low) / 2 / middle
 
-    def _aim(self, times: float, baselines: tuple[str, ...], at_least: bool) -> Self:
+    def _aim(self, limit: float, baselines: tuple[str, ...], kind: Kind) -> Self:
         counted = [name for name in baselines if name not in self.excluded]
         if counted and self.samples:
-            self.targets.append(Target(min(counted, key=self.median), times, at_least))
+            self.targets.append(Target(min(counted, key=self.median), limit, kind))
         return self
 
 

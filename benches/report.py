@@ -31,12 +31,16 @@ def _rows(race: Race) -> Iterator[tuple[str, ...]]:
         elif name != SUBJECT:
             speedup = race.median(name) / race.median(SUBJECT)
             ratio = f"{speedup:,.2f}x faster" if speedup >= 1 else f"{1 / speedup:,.2f}x slower"
-            verdict = "; ".join(_verdict(target, speedup) for target in race.targets if target.baseline == name)
+            verdict = "; ".join(_verdict(target, race) for target in race.targets if target.baseline == name)
         yield (f"  {name}", duration(race.median(name)), f"±{race.spread(name):.0%}", str(len(samples)), ratio, verdict)
 
 
-def _verdict(target: Target, speedup: float) -> str:
-    if target.at_least:
+def _verdict(target: Target, race: Race) -> str:
+    ours, theirs = race.median(SUBJECT), race.median(target.baseline)
+    speedup = theirs / ours
+    if target.kind == "within":
+        met, aim = ours - theirs <= target.limit, f"at most {duration(target.limit)} more"
+    elif target.kind == "at least":
         met, aim = speedup >= target.limit, f"at least {target.limit:g}x faster"
     else:
         met, aim = 1 / speedup <= target.limit, f"at most {target.limit:g}x slower"
