@@ -1,0 +1,68 @@
+"""The manual's examples run, in order, in a git copy of the example monorepo."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from inspect import signature
+from pathlib import Path
+
+import pytest
+
+import nested_skills as ns
+from fixtures import git
+from nested_skills import _core, options
+from nested_skills.cli import COMMANDS
+
+CHECKOUT = Path(__file__).parent.parent
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(read(page))], ids=lambda page: page.name)
+def test_examples(page, root, monkeypatch):
+    shutil.copytree(CHECKOUT / "examples/monorepo", root, dirs_exist_ok=True)
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        git(root, *command)
+    monkeypatch.chdir(root)
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    namespace = {"__name__": "__main__"}
+    for language, text in BLOCK.findall(read(page)):
+        if language == "python":
+            exec(compile(text, str(page), "exec", dont_inherit=True), namespace)
+            continue
+        for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
+            result = subprocess.run(["bash", "-c", command], input="", capture_output=True, encoding="utf-8")
+            assert result.returncode == 0, f"{command}\n{result.stderr}"
+            pattern = ".*".join(map(re.escape, expected.strip().split("...")))
+            assert re.fullmatch(pattern, result.stdout.strip(), re.DOTALL), f"{command}\n{result.stdout}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", read(page), flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}, file
+
+
+def test_the_manual_has_every_command_option_and_code():
+    reference, discovery = read(CHECKOUT / "docs/reference.md"), read(CHECKOUT / "docs/discovery.md")
+    names = [*COMMANDS, *options.DISCOVERY, *signature(ns.Session).parameters, *dir(ns.Session)]
+    public = [name for name in names if not name.startswith("_") and name not in ("source", "discovery")]
+    assert [name for name in public if not re.search(rf"[`.]{name}\b", reference)] == []
+    assert [code for code in _core.DIAGNOSTIC_CODES if f"`{code}`" not in discovery] == []
+
+
+def test_the_demo_shows_gating():
+    demo = subprocess.run([sys.executable, CHECKOUT / "examples/demo.py"], capture_output=True, text=True, check=True)
+    assert "The model starts with: house-style\n" in demo.stdout
+    assert "now lists: house-style, db-migrations, lint, components, packages/web:lint\n" in demo.stdout
