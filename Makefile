@@ -6,13 +6,13 @@ HOSTS := tests/e2e/node_modules/.package-lock.json
 RIPGREP := .tools/bin/rg
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: demo test lint bench fuzz dev
+.PHONY: demo test lint wheel bench fuzz dev
 
 demo: $(UV)
 	$(UV) sync --locked --inexact --python $(PYTHON)
 	@$(BIN)/python examples/demo.py
 
-test: lint $(RIPGREP) $(if $(shell command -v npm),$(HOSTS))
+test: lint wheel $(RIPGREP) $(if $(shell command -v npm),$(HOSTS))
 	cargo test --locked --quiet -p nested-skills-core
 	$(BIN)/pytest $(ARGS)
 
@@ -23,6 +23,11 @@ lint: dev
 	cargo fmt --all --check
 	cargo clippy --locked --quiet --all-targets -- -D warnings
 	cargo fmt --check --manifest-path benches/floor/Cargo.toml
+
+wheel: dev
+	rm -rf dist
+	$(BIN)/maturin build --release --locked --quiet --out dist
+	PYTHON=$(BIN)/python .ci/check-install dist/*.whl
 
 bench: dev $(RIPGREP) $(if $(shell command -v npm),$(HOSTS))
 	$(BIN)/pytest benches $(ARGS)
