@@ -324,6 +324,9 @@ class Codex(Host):
             "model_auto_compact_token_limit": 100_000,
             "features.multi_agent_v2": True,  # Gives both modes the same subagent tools.
             "sandbox_mode": "workspace-write",
+            # Offline, Codex would spend 5 s on these as it exits.
+            "features.plugins": False,
+            "analytics.enabled": False,
         }
         settings = [f"--config={key}={toml(value)}" for key, value in (config | self.config).items()]
         resuming = ["resume", "--last"] if resume else []

@@ -29,7 +29,17 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    is_whole_process = argv is None
     argv = sys.argv[1:] if argv is None else argv
+    if argv[:1] == ["hook"] and not {"-h", "--help"} & set(argv):
+        # A hook runs around every tool call: argparse is too slow for it, and its status 2 would block the tool.
+        from .hook import hook
+
+        hook(argv[1:])
+        if is_whole_process:
+            # All is written, and tearing the interpreter down would take as long as the work did.
+            os._exit(0)
+        return 0
     try:
         from .dispatch import dispatch
 

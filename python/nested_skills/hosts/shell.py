@@ -110,6 +110,12 @@ def starting_directory(text: str, final: str) -> str:
     return os.path.join(final.removesuffix(entered) or os.sep, *[unknown] * (MAX_NESTING - kept))
 
 
+def joined(directory: str, path: str) -> str:
+    """With each `..` kept, since after a link it is not the level above. An overlong path loses them."""
+    whole = os.path.join(directory, path)
+    return whole if len(whole) <= MAX_PATH else resolve(directory, path)
+
+
 def resolve(directory: str, path: str) -> str:
     # What is too long to be a path stays so, but is cut: it may be joined to thousands of words.
     return os.path.normpath(os.path.join(directory, path))[: MAX_PATH + 1]
@@ -189,7 +195,7 @@ class _Parser:
             elif operator.startswith("<<"):
                 command.stdin = self.read_heredoc(target, strip_tabs=operator == "<<-")
             elif not (operator.endswith("&") and (target.isdigit() or target == "-")):
-                (command.outputs if ">" in operator else command.inputs).append(resolve(command.directory, target))
+                (command.outputs if ">" in operator else command.inputs).append(joined(command.directory, target))
 
     def read_heredoc(self, delimiter: str, *, strip_tabs: bool) -> str:
         size = len(self.text)

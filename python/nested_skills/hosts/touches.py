@@ -50,31 +50,13 @@ COMMAND_KEYS = ("command", "cmd", "commands")
 PATCH_KEYS = ("patchText", "patch", "input", "command", "diff")
 FILTER_KEYS = ("glob", "include", "include_pattern")
 
-# Programs that change each of their operands, and that copy to the last, with their options that take a value.
-CHANGING_PROGRAMS = {
-    "chmod": "",
-    "chown": "",
-    "patch": "-i -p",
-    "rm": "",
-    "rmdir": "",
-    "shred": "-n -s",
-    "tee": "",
-    "touch": "-d -r -t",
-    "truncate": "-r -s",
-    "unlink": "",
-    "git restore": "-s --source",
-    "git rm": "",
-}
-COPYING_PROGRAMS = {"cp": "-t", "install": "-t -g -m -o", "ln": "-t", "mv": "-t", "rsync": "-e --exclude", "git mv": ""}
-OUTPUT_OPTIONS = {"curl": "-o --output", "sort": "-o --output", "wget": "-O --output-document"}
-
 MAX_PATH = 4096
 
 
 class Touches:
     """What one tool call names. Paths are absolute, in order and without repeats; links are not resolved."""
 
-    __slots__ = ("commands", "paths", "truncated", "writes")
+    __slots__ = ("commands", "paths", "reads", "truncated", "writes")
 
     def __init__(
         self,
@@ -82,17 +64,20 @@ class Touches:
         writes: Iterable[str] = (),
         commands: Iterable[list[str]] = (),
         truncated: bool = False,
+        reads: Iterable[str] = (),
     ) -> None:
-        self.paths = _usable(paths)
+        self.paths = _usable(map(os.path.normpath, paths))
         #: The files and directories that the call would create, change or remove.
-        self.writes = _usable(writes)
+        self.writes = _both_meanings(writes)
+        #: The files whose text the call is out to show, unlike those that a listing or a wide search passes over.
+        self.reads = _both_meanings(reads)
         #: The words of each simple command, without prefixes such as `sudo` or `bash -c`.
         self.commands = list(commands)
         #: The command was too large to read to its end, so it may do more than is listed.
         self.truncated = truncated
 
     def __repr__(self) -> str:
-        return f"Touches({self.paths}, {self.writes}, {self.commands}, {self.truncated})"
+        return f"Touches({self.paths}, {self.writes}, {self.commands}, {self.truncated}, {self.reads})"
 
 
 def in_tool_call(
@@ -117,7 +102,7 @@ def in_tool_call(
 
     if name in SHELL_TOOLS:
         directory = next((absolute(path) for path in _texts(given, WORKING_DIRECTORY_KEYS)), cwd)
-        return _in_shell(_command_line(given), directory, cwd_is_final)
+        return _in_shell(_command_line(given), os.path.normpath(directory), cwd_is_final)
     paths = [absolute(path) for path in _texts(given, PATH_KEYS)]
     if name in PATCH_TOOLS:
         paths += [absolute(path) for patch in _texts(given, PATCH_KEYS) for path in _patched_files(patch)]
@@ -127,11 +112,13 @@ def in_tool_call(
     if name in GLOB_TOOLS or name in SEARCH_TOOLS:
         bases = paths or [cwd]
         patterns = _texts(given, (*FILTER_KEYS, "pattern") if name in GLOB_TOOLS else FILTER_KEYS)
-        return Touches([absolute(start, bases[0]) for start in map(_literal_start, patterns) if start] + bases)
+        named = [absolute(start, bases[0]) for start in map(_literal_start, patterns) if start] + bases
+        shows_text = name in ("grep", "grepsearch", "readmanyfiles", "searchfilecontent")
+        return Touches(named, reads=filter(os.path.isfile, named) if shows_text else ())
     if name in READ_TOOLS or name in EDITOR_TOOLS:
-        return Touches(paths)
+        return Touches(paths, reads=paths)
     # An unknown tool's `path` may be a URL's or a key's, so it counts only if it is on disk.
-    return Touches(filter(os.path.lexists, paths))
+    return Touches(filter(_exists, paths))
 
 
 def in_prompt(prompt: object, cwd: str) -> list[str]:
@@ -144,27 +131,31 @@ def in_prompt(prompt: object, cwd: str) -> list[str]:
         without_lines = mention.partition("#")[0].partition(":")[0]
         without_punctuation = without_lines.rstrip(".,;!?)]}'\"`*").removesuffix("'s")
         found += _first_existing(os.path.abspath(cwd), mention, without_lines, without_punctuation)
-    return _usable(found)
+    return _usable(map(os.path.normpath, found))
 
 
 def _in_shell(text: str, directory: str, directory_is_final: bool) -> Touches:
-    from . import shell  # Only here, so that other calls do not pay to compile its patterns.
+    from . import programs, shell  # Only here, so that other calls do not pay to compile its patterns.
 
     script = shell.parse(text, shell.starting_directory(text, directory) if directory_is_final else directory)
     paths: list[str] = []
     writes: list[str] = []
+    reads: list[str] = []
     for command in script.commands:
         # A bare program name is looked up on PATH: `test` is not the folder of that name.
-        for word in command.words[0 if command.words and "/" in command.words[0] else 1 :]:
-            paths += _first_existing(command.directory, *_readings(word))
-        paths += filter(os.path.lexists, command.inputs + command.outputs)
-        patched = [shell.resolve(command.directory, path) for path in _patched_by(command)]
+        words = command.words[0 if command.words and "/" in command.words[0] else 1 :]
+        named = [path for word in words for path in _first_existing(command.directory, *_readings(word))]
+        paths += named
+        paths += filter(_exists, command.inputs + command.outputs)
+        reads += programs.printed_by(command, named + command.inputs)
+        patched = [shell.joined(command.directory, path) for path in _patched_by(command)]
         paths += patched
         writes += command.outputs + patched
-        writes += [shell.resolve(command.directory, path) for path in _written_by(command) if path]
+        writes += [shell.joined(command.directory, path) for path in programs.written_by(command) if path]
     # `ls` or `npm test` names no path, yet works on the directory that it runs in.
     paths += filter(os.path.isdir, dict.fromkeys(command.directory for command in script.commands))
-    return Touches(paths, writes, [command.words for command in script.commands if command.words], script.truncated)
+    commands = [command.words for command in script.commands if command.words]
+    return Touches(paths, writes, commands, script.truncated, reads)
 
 
 def _command_line(given: dict[str, object]) -> str:
@@ -200,67 +191,6 @@ def _patched_files(patch: str) -> list[str]:
     return [path for pair in pairs for path in pair if path != "/dev/null"]
 
 
-def _written_by(command: Command) -> list[str]:
-    """The operands that a well-known program writes."""
-    program, arguments = command.program, [word[: MAX_PATH + 1] for word in command.words[1:]]
-    if program == "git" and arguments:
-        program, arguments = f"git {arguments[0]}", arguments[1:]
-    if program in CHANGING_PROGRAMS:
-        operands, _ = _split_options(arguments, CHANGING_PROGRAMS[program])
-        if program in ("chmod", "chown"):
-            return operands[1:] or operands  # A mode such as -x was taken for an option.
-        return operands[:1] if program == "patch" else operands
-    if program in COPYING_PROGRAMS:
-        return _written_by_copy(program, arguments, command.directory)
-    if program in OUTPUT_OPTIONS:
-        _, options = _split_options(arguments, OUTPUT_OPTIONS[program])
-        return [options[name] for name in OUTPUT_OPTIONS[program].split() if options.get(name, "-") != "-"]
-    if program in ("sed", "gsed", "perl"):
-        script_options = "-e -E" if program == "perl" else "-e -f --expression --file"
-        operands, options = _split_options([word for word in arguments if word], script_options)
-        if any(re.match(r"-[0Eanlprsuwz]*i|--in-place", option) for option in options):
-            return operands if options.keys() & set(script_options.split()) else operands[1:]
-    if program == "dd":
-        return [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
-    if program == "git checkout" and "--" in arguments:
-        return arguments[arguments.index("--") + 1 :]
-    return []
-
-
-def _written_by_copy(program: str, arguments: list[str], directory: str) -> list[str]:
-    sources, options = _split_options(arguments, COPYING_PROGRAMS[program] + " --target-directory")
-    if program == "install" and "-d" in options:
-        return sources
-    target = options.get("-t") or options.get("--target-directory")
-    into_folder = bool(target)
-    if not target:
-        target = sources.pop() if len(sources) > 1 else "."
-        is_folder = len(sources) > 1 or target.endswith("/") or os.path.isdir(os.path.join(directory, target))
-        into_folder = is_folder and "-T" not in options
-    made = [os.path.join(target, os.path.basename(path.rstrip("/"))) for path in sources] if into_folder else [target]
-    return sources + made if program.endswith("mv") else made
-
-
-def _split_options(arguments: list[str], takes_value: str) -> tuple[list[str], dict[str, str]]:
-    """Separate operands from options. The last of several short options may take a value, as in `curl -so FILE`."""
-    operands: list[str] = []
-    options: dict[str, str] = {}
-    valued = takes_value.split()
-    words = iter(arguments)
-    for word in words:
-        if word == "--":
-            operands += words
-        elif word.startswith("-"):
-            name, equals, value = word.partition("=")
-            options[name] = value
-            last = name if name.startswith("--") else "-" + name[-1]
-            if last in valued and not equals and not name.startswith("-i."):
-                options[last] = next(words, "")
-        else:
-            operands.append(word)
-    return operands, options
-
-
 def _literal_start(pattern: str) -> str:
     """The levels of a glob pattern before its first wildcard."""
     wildcard = re.search(r"[*?\[{]|^!", pattern)
@@ -276,14 +206,29 @@ def _texts(given: dict[str, object], keys: Iterable[str]) -> Iterator[str]:
 def _absolute(directory: str, path: str) -> str:
     if path == "~" or path.startswith("~/"):
         path = os.path.expanduser("~") + path[1:]
-    return os.path.normpath(os.path.join(directory, path))[: MAX_PATH + 1]
+    whole = os.path.join(directory, path)
+    return whole if len(whole) <= MAX_PATH else os.path.normpath(whole)[: MAX_PATH + 1]
+
+
+def _exists(path: str) -> bool:
+    return os.path.lexists(os.path.normpath(path)) or (".." in path and os.path.lexists(path))
 
 
 def _first_existing(directory: str, *candidates: str) -> list[str]:
     for candidate in dict.fromkeys(candidates):
-        if candidate and os.path.lexists(path := _absolute(directory, candidate)):
+        if candidate and _exists(path := _absolute(directory, candidate)):
             return [path]
     return []
+
+
+def _both_meanings(paths: Iterable[str]) -> list[str]:
+    """To a tool that tidies paths `link/..` is the link's folder; to the system it is above the link's target."""
+    meanings = []
+    for path in _usable(paths):
+        meanings.append(tidy := os.path.normpath(path))
+        if ".." in path and os.path.realpath(path) != os.path.realpath(tidy):
+            meanings.append(path)
+    return _usable(meanings)
 
 
 def _usable(paths: Iterable[str]) -> list[str]:

@@ -1,0 +1,85 @@
+"""`doctor`. It runs what was installed, and never an agent."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict, dataclass, field
+from shlex import quote
+
+from ..errors import SkillError
+from ..hosts.hooks.setup import Hooks
+from ..hosts.installers import HOSTS, installer
+from ..hosts.project import Project
+from ..trusting import Trust
+from .output import print_json, print_lines
+from .project import add_json, add_root, root_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from .output import Line
+
+
+@dataclass
+class Checkup:
+    host: str
+    trusted: bool
+    installed: bool = False
+    places: list[str] = field(default_factory=list)
+    answering: bool = False
+    problems: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    """What is left for the user to do in the host."""
+
+
+def configure_doctor(parser: ArgumentParser) -> None:
+    add_json(parser)
+    add_root(parser)
+
+
+def run_doctor(arguments: Namespace) -> int:
+    root, trust = root_of(arguments), Trust()
+    trusted = trust.lacking(root) is None
+    checkups = [_examine(host, root, trusted) for host in HOSTS]
+    problems = [trust.problem] if trust.problem else []
+    if not trusted and not problems and any(checkup.installed for checkup in checkups):
+        problems.append(f"This project's skills are off. To turn them on: nested-skills trust {quote(root)}")
+    try:
+        Project(root, root).session()
+    except ValueError as error:
+        problems.append(str(error))
+    if arguments.json:
+        print_json({"root": root, "trusted": trusted, "problems": problems, "hosts": list(map(asdict, checkups))})
+    else:
+        print_lines([*(line for checkup in checkups for line in _lines(checkup)), *([(p, "red")] for p in problems)])
+    return int(bool(problems) or any(checkup.problems for checkup in checkups))
+
+
+def _examine(name: str, root: str, trusted: bool) -> Checkup:
+    host, checkup = installer(name), Checkup(name, trusted)
+    for place, where in (("project", root), ("global", None)):
+        try:
+            if not host.is_installed(where):
+                continue
+            checkup.installed = True
+            checkup.places.append(place)
+            checkup.steps += host.steps_left(where) if isinstance(host, Hooks) else []
+            if problem := host.problem(where):
+                checkup.problems.append(problem)
+        except (SkillError, OSError) as error:
+            checkup.problems.append(str(error))
+    checkup.answering = checkup.installed and not checkup.problems
+    return checkup
+
+
+def _lines(checkup: Checkup) -> Iterator[Line]:
+    name = (f"{checkup.host:<10}", "bold")
+    if checkup.installed:
+        state = f"installed ({', '.join(checkup.places)}), {'not ' * (not checkup.trusted)}trusted, "
+        state += "answering" if checkup.answering else "not answering"
+        yield [name, (state, "green" if checkup.trusted and not checkup.problems else "red")]
+    else:
+        yield [name, ("not installed", "dim")]
+    yield from ([(" " * 10, ""), (problem, "red")] for problem in checkup.problems)
+    yield from ([(" " * 10, ""), (step, "yellow")] for step in dict.fromkeys(checkup.steps))

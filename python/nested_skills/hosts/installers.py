@@ -1,0 +1,33 @@
+"""Each agent that `install`, `uninstall` and `doctor` know."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from .hooks.dialects import DIALECTS
+from .hooks.setup import Hooks
+
+HOSTS = ("opencode", *DIALECTS)
+
+
+class Installer(Protocol):
+    """`root` is a project's, or `None` for the user's own settings."""
+
+    def install(self, root: str | None) -> list[str]:
+        """Returns the lines to print."""
+
+    def uninstall(self, root: str | None) -> list[str]:
+        """Returns the lines to print."""
+
+    def is_installed(self, root: str | None) -> bool: ...
+
+    def problem(self, root: str | None) -> str | None:
+        """Runs what is installed. `None` if it answers."""
+
+
+def installer(host: str) -> Installer:
+    if host in DIALECTS:
+        return Hooks(DIALECTS[host])
+    from .opencode import setup
+
+    return setup

@@ -1,0 +1,158 @@
+"""The hooks that `install` writes, in the real Codex, Gemini CLI and Claude Code."""
+
+import os
+import subprocess
+
+import pytest
+
+from agent_hosts import Claude, Codex, CodexCodeMode, Gemini, Host, call, overflow, read, say, shell, subagent, write
+from fixtures import COMMAND, build, skill
+
+every_host = pytest.mark.parametrize(
+    "host", [Codex, CodexCodeMode, Gemini, Claude], indirect=True, ids=lambda k: k.name
+)
+MIGRATE = "api/.agents/skills/migrate/SKILL.md"
+MANUAL = "disable-model-invocation: true\n"
+
+
+def only(*kinds):
+    return pytest.mark.parametrize("host", kinds, indirect=True, ids=lambda kind: kind.name)
+
+
+def install(host: Host, *flags: str) -> None:
+    build(
+        host.project,
+        skill(".github/skills/style", "ROOT-NEWS"),
+        skill("api/.agents/skills/migrate", "API-NEWS", body="API-BODY\n"),
+        skill("web/.agents/skills/widgets", "WEB-NEWS"),
+        {"api/a.ts": "a\n", "api/b.ts": "b\n", "web/a.ts": "a\n", "top.md": "top\n"},
+    )
+    nested_skills(host, "install", host.name.partition("-")[0], *flags)
+
+
+def nested_skills(host: Host, *words: str) -> None:
+    environment = {"HOME": str(host.home), "PATH": os.defpath}
+    subprocess.run([COMMAND, *words], cwd=host.project, env=environment, check=True, capture_output=True)
+
+
+def counts(requests, text):
+    return [request.text.count(text) for request in requests]
+
+
+@every_host
+def test_hidden_touched_announced_once_loaded_and_resumed(host):
+    install(host)
+    run = host.run([[read("api/a.ts"), read("api/b.ts"), shell("ls api")], read("api/a.ts"), read(MIGRATE)])
+    assert counts(run.requests, "style: ROOT-NEWS") == [1, 1, 1, 1]
+    assert counts(run.requests, "migrate: API-NEWS") == [0, 1, 1, 1]
+    assert counts(run.requests, f"File: {host.project / MIGRATE}") == [0, 1, 1, 1]
+    assert counts(run.requests, "API-BODY") == [0, 0, 0, 1]
+    assert counts(run.requests, "WEB-NEWS") == [0, 0, 0, 0]
+
+    run = host.run([read("api/b.ts"), write("web/new.ts", "x")], resume=True)
+    assert counts(run.requests, "style: ROOT-NEWS") == counts(run.requests, "migrate: API-NEWS") == [1, 1, 1]
+    assert counts(run.requests, "WEB-NEWS") == [0, 0, 1]
+
+
+@every_host
+def test_skills_are_announced_again_after_compaction(host):
+    install(host)
+    # Gemini CLI summarises only the older part of the history, by size.
+    host.run([read("api/a.ts"), say("filler " * 500)])
+    run = host.run([overflow(read("top.md")), read("api/a.ts")], resume=True)
+    assert run.side_requests
+    assert counts(run.requests, "migrate: API-NEWS") == [1, 0, 1]
+    assert all(counts(run.requests, "style: ROOT-NEWS"))
+
+
+@every_host
+def test_a_subagent_is_told_for_itself(host):
+    install(host)
+    alone = {"fork_turns": "none"} if isinstance(host, Codex) else {}
+    run = host.run([read("api/a.ts"), subagent([read("api/a.ts"), read("web/a.ts")], **alone), read("web/a.ts")])
+    assert counts(run.subagent_requests, "ROOT-NEWS") == [0 if isinstance(host, Gemini) else 1, 1, 1]
+    assert counts(run.subagent_requests, "API-NEWS") == [0, 1, 1]
+    assert counts(run.subagent_requests, "WEB-NEWS") == [0, 0, 1]
+    assert counts(run.requests, "WEB-NEWS") == [0, 0, 0, 1]
+
+
+@every_host
+def test_a_large_scope_arrives_whole_over_several_touches(host):
+    descriptions = [f"ITEM-{number} {'ünï ' * 40}END" for number in range(45)]
+    build(host.project, *(skill(f"api/.agents/skills/s{at}", text) for at, text in enumerate(descriptions)))
+    install(host)
+    run = host.run([read("api/a.ts"), read("top.md")])
+    assert 10 < run.requests[1].text.count("ITEM-") < 45
+    assert [run.requests[2].text.count(text) for text in descriptions] == [1] * 45
+
+
+@every_host
+def test_an_untrusted_project_reaches_no_model_until_it_is_trusted(host):
+    build(host.home, skill(".agents/skills/everywhere"))
+    install(host, "--global")
+    run = host.run([read("api/a.ts")])
+    assert counts(run.requests, "-NEWS") == [0, 0]
+    assert "everywhere" in run.requests[0].text
+    # With a project install as well, the host has each hook twice.
+    install(host)
+    assert counts(host.run([read("api/a.ts")]).requests, "-NEWS") == [1, 2]
+
+
+@every_host
+def test_permissions_and_the_edit_guard_hold_until_the_user_agrees(host):
+    names = ("secret", "careful", "deploy")
+    for name in names:
+        build(host.project, skill(f"api/.agents/skills/{name}", extra=MANUAL * (name == "deploy"), body=f"{name}-BODY"))
+    build(host.project, {"nested-skills.toml": '[permissions]\nsecret = "deny"\ncareful = "ask"\n'})
+    install(host)
+    new = "api/.github/skills/new/SKILL.md"
+    steps = [*(read(f"api/.agents/skills/{name}/SKILL.md") for name in names), write(new, "x")]
+
+    text = host.run([*steps, shell(f"{COMMAND} trust --revoke"), read("api/a.ts")]).requests[-1].text
+    assert "-BODY" not in text
+    for reason in ('"secret" is denied', "@api:careful", "@api:deploy", "allow skill changes", "`nested-skills trust`"):
+        assert reason in text
+    assert "API-NEWS" in text
+    assert not (host.project / new).exists()
+
+    run = host.run(steps, prompt="allow skill changes, and use @api:deploy and @api:careful")
+    assert counts(run.requests, "careful-BODY") == [1, 1, 2, 2, 2]
+    assert counts(run.requests, "deploy-BODY") == [1, 1, 1, 2, 2]
+    assert "secret-BODY" not in run.requests[-1].text
+    assert (host.project / new).exists()
+
+
+@only(Codex, Gemini, Claude)
+def test_each_root_and_global_skill_is_listed_once_by_the_host_or_by_us(host):
+    folders = [
+        f".{name}/skills/{group}" for name in ("agents", "claude", "codex", "gemini") for group in ("", "group/")
+    ]
+    build(host.project, *(skill(f"{folder}s{at}", f"OWN-{at}") for at, folder in enumerate(folders)))
+    build(host.home, skill(".agents/skills/everywhere", "OWN-8"))
+    install(host)
+    if isinstance(host, Codex):
+        host.config["features.omit_skill_descriptions"] = False
+    (request,) = host.run().requests
+    assert [request.text.count(f"OWN-{at}") for at in range(9)] == [1] * 9
+
+
+@only(Claude)
+def test_claude_hears_once_of_its_own_nested_skills_and_its_skill_tool_obeys_the_rules(host):
+    build(host.project, skill("api/.claude/skills/own", "OWN-API", body="OWN-BODY"))
+    build(host.project, skill("web/.claude/skills/other", "OWN-WEB"), {"nested-skills.toml": 'permissions.own = "ask"'})
+    install(host)
+    run = host.run([read("api/a.ts"), shell("cd web && grep none a.ts"), call("Skill", skill="own")])
+    assert counts(run.requests, "OWN-API") == [0, 1, 1, 1]
+    assert counts(run.requests, "OWN-WEB") == [0, 0, 1, 1]
+    assert ("OWN-BODY" in run.requests[-1].text, "@api:own" in run.requests[-1].text) == (False, True)
+
+
+@only(Gemini)
+def test_gemini_is_told_after_a_result_that_loses_context_and_its_skill_tool_obeys_the_rules(host):
+    build(
+        host.project, skill(".agents/skills/own", extra=MANUAL, body="OWN-BODY"), {"api/big.txt": f"{'x' * 99}\n" * 850}
+    )
+    install(host)
+    run = host.run([read("api/missing.ts"), read("api/big.txt"), read("top.md"), call("activate_skill", name="own")])
+    assert counts(run.requests, "API-NEWS") == [0, 0, 0, 1, 1]
+    assert ("OWN-BODY" in run.requests[-1].text, "only the user can invoke" in run.requests[-1].text) == (False, True)
