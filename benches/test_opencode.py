@@ -38,12 +38,11 @@ def test_what_the_plugin_adds(race, tmp_path, monkeypatch, part, allowed):
     monkeypatch.setenv("HOME", str(hosts[SUBJECT].home))
     setup.install(None)
     ns.trust(root)
-    steps = [read(file) for file in sorted(path for path in (root / "packages/api/src").rglob("*.ts"))[:1]] * STEPS
+    # Two calls take turns, because opencode asks the user before a third equal call in a row.
+    script = [read("packages/api/src"), read("packages/api")] * (STEPS // 2) if part == "step" else []
     times: dict[str, list[float]] = {name: [] for name in hosts}
 
     def run(name):
-        # opencode asks before a third equal call in a row.
-        script = [step if at % 2 else read("packages/api") for at, step in enumerate(steps)] if part == "step" else []
         requests = hosts[name].run(script, args=["--title", "t"]).requests
         assert len(requests) == len(script) + 1
         assert ("More skills are announced" in requests[0].tools["skill"]) == (name == SUBJECT)

@@ -9,9 +9,10 @@ from urllib.parse import unquote, urlsplit
 from ...errors import SkillError, SkillPermissionError
 from ...escaping import attribute, one_line
 from .. import touches
-from . import history, prompt, rules, startup
+from . import history, prompt, startup
 from .conversations import Conversations
 from .options import read_options
+from .rules import Rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,15 +62,15 @@ class Adapter:
     def message(self, conversation: str, agent: str, parts: list[Json]) -> Json:
         """A user's turn begins: announce the skills of the files that it mentions, and expand those that it names."""
         marks = [part["mark"] for part in parts if part.get("mark")]
-        talk = self._conversations.begin_turn(conversation, agent, marks)
+        opened = self._conversations.begin_turn(conversation, agent, marks)
         typed = [part["text"] for part in parts if part.get("text") and not part.get("synthetic")]
         paths = [_path(part["url"]) for part in parts if part.get("url", "").startswith("file:")]
         paths += touches.in_prompt("\n".join(typed), self._service.workspace.directory)
         added = []
         # A model wrote a subagent's prompt, and a command's skill is there already.
-        if not talk.host["parent"] and not any("command" in mark for mark in marks):
-            added = [{"text": talk.session.expand(text).removeprefix(text).strip()} for text in typed]
-        news = self._touch(talk.session, paths)
+        if not opened.host["parent"] and not any("command" in mark for mark in marks):
+            added = [{"text": opened.session.expand(text).removeprefix(text).strip()} for text in typed]
+        news = self._touch(opened.session, paths)
         return {"parts": [part for part in (*added, news) if part.get("text")], "toast": news.pop("toast", None)}
 
     def command(self, conversation: str, name: str, arguments: str) -> Json:
@@ -83,13 +84,13 @@ class Adapter:
         return {"typed": f"/{name} {arguments}".strip(), "text": text, "mark": {"command": name}}
 
     def system(self, conversation: str, texts: list[str]) -> Json:
-        talk = self._conversations.get(conversation)
+        opened = self._conversations.get(conversation)
 
         def listing() -> str:
-            natives = self._conversations.natives(talk).values()
+            natives = self._conversations.natives(opened).values()
             shown = (n for n in natives if n.description is not None)
-            entries = [n.markup() for n in shown if n.permission(talk.project, talk.session) != "deny"]
-            return prompt.listing(entries, talk.session.catalog())
+            entries = [n.markup() for n in shown if n.permission(opened.project, opened.session) != "deny"]
+            return prompt.listing(entries, opened.session.catalog())
 
         return {"texts": [prompt.with_listing(text, self._conversations.unescaped, listing) for text in texts]}
 
@@ -100,23 +101,23 @@ class Adapter:
         workspace = self._service.workspace
         project = workspace.project()
         if self._scope_table is None or self._scope_table[0] is not project:
-            layer = rules.as_layer(rules.from_config(self._config.get("permission")))
+            layer = Rules.from_config(self._config.get("permission"))
             self._scope_table = project, startup.overview(workspace, project, permissions=[layer]).scope_table()
         return {"text": self._scope_table[1]}
 
     def skill(self, conversation: str, name: str = "", body: str = "") -> Json:
         """`body` is that of opencode's own skill of this name. The plugin puts `questions` before it shows `output`."""
-        talk = self._conversations.get(conversation)
-        if native := self._conversations.natives(talk).get(name):
-            skill, verdict = native.skill, native.permission(talk.project, talk.session)
+        opened = self._conversations.get(conversation)
+        if native := self._conversations.natives(opened).get(name):
+            skill, verdict = native.skill, native.permission(opened.project, opened.session)
             if verdict == "deny":
                 why = "only the user can invoke it, permissions deny it, or its project is not trusted"
                 raise SkillPermissionError(f'The skill "{attribute(name)}" was not loaded: {why}.')
             output = native.content(body)
         else:
-            skill = talk.session.find(name)
-            output, verdict = talk.session.load(name, ask=lambda _: True), talk.session.permission(skill)
-        questions = rules.questions(talk.host["rules"], skill, must_ask=verdict == "ask")
+            skill = opened.session.find(name)
+            output, verdict = opened.session.load(name, ask=lambda _: True), opened.session.permission(skill)
+        questions = opened.host["rules"].questions(skill, must_ask=verdict == "ask")
         if questions is None:
             why = "it needs the user's consent, and this agent's permissions let nobody be asked; they can invoke it"
             raise SkillPermissionError(f'The skill "{attribute(name)}" was not loaded: {why}.')

@@ -55,9 +55,9 @@ class Conversations:
 
     def _begin_turn(self, host: Json, agent: str | None, marks: list[Json]) -> Json:
         """Notes the turn's agent and consent in `host`, and returns the session options that follow."""
-        host["rules"] = self._agents.get(agent or "", []) + host["own_rules"]
+        host["rules"] = rules.Rules(self._agents.get(agent or "", []) + host["own_rules"])
         host["may_edit_skills"] = {"command": ALLOW_COMMAND} in marks
-        return {"host_skills": list(self._natives or ()), "permissions": [rules.as_layer(host["rules"])]}
+        return {"host_skills": list(self._natives or ()), "permissions": [host["rules"]]}
 
     def may_edit_skills(self, name: str) -> bool:
         """The user's consent holds for the subagents of their turn too."""

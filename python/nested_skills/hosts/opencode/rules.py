@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fnmatch import fnmatchcase
 
-from ...conversation import qualified_name
+from ...catalog import is_nested
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,54 +19,55 @@ if TYPE_CHECKING:
 CONSENT = "load skill "
 
 
-def from_config(permission: Any) -> list[Rule]:
-    """The rules of the `permission` key in opencode.json."""
-    return [
-        {"permission": name, "pattern": pattern, "action": action}
-        for name, patterns in _by_pattern(permission).items()
-        for pattern, action in _by_pattern(patterns).items()
-    ]
+class Rules:
+    """Serves as one layer of a session's permissions."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self._all = rules
+        self._for_skills = _about("skill", rules)
+
+    @classmethod
+    def from_config(cls, permission: Any) -> Rules:
+        """From the `permission` key of opencode.json."""
+        rules = [
+            {"permission": name, "pattern": pattern, "action": action}
+            for name, patterns in _by_pattern(permission).items()
+            for pattern, action in _by_pattern(patterns).items()
+        ]
+        return cls(rules)
+
+    def __call__(self, skill: Skill) -> str:
+        return _decide(self._for_skills, _spellings(skill))[0]
+
+    def questions(self, skill: Skill, must_ask: bool) -> list[dict[str, Any]] | None:
+        """What to put to opencode before a skill loads. `None` if the user must be asked and opencode would not ask."""
+        action, spelling = _decide(self._for_skills, _spellings(skill))
+        asked = [("skill", spelling)]
+        if must_ask and action != "ask":
+            if _decide(_about(CONSENT + skill.id, self._all), [skill.id])[0] != "ask":
+                return None
+            asked.append((CONSENT + skill.id, skill.id))
+        return [{"permission": name, "patterns": [text], "always": [text], "metadata": {}} for name, text in asked]
 
 
 def _by_pattern(value: Any) -> dict[str, Any]:
     return {"*": value} if isinstance(value, str) else value or {}
 
 
-def as_layer(rules: list[Rule]) -> dict[str, str]:
-    """The rules for skills as a session takes them. There the narrower wins, so each drops those that it covers."""
-    layer: dict[str, str] = {}
-    for rule in _about("skill", rules):
-        kept = (old for old in layer if not any(_matches(rule["pattern"], t) for t in (old, old.rpartition(":")[2])))
-        layer = {pattern: layer[pattern] for pattern in kept} | {rule["pattern"]: rule["action"]}
-    return layer
+def _spellings(skill: Skill) -> list[str]:
+    return [skill.name, skill.id] if is_nested(skill) else [skill.name]
 
 
-def questions(rules: list[Rule], skill: Skill, must_ask: bool) -> list[dict[str, Any]] | None:
-    """What to put to opencode before a skill loads. `None` if the user must be asked and opencode would not ask."""
-    action, spelling = _decide("skill", [skill.name, qualified_name(skill)], rules)
-    asked = [("skill", spelling)]
-    if must_ask and action != "ask":
-        asked.append((CONSENT + skill.id, skill.id))
-        if _decide(CONSENT + skill.id, [skill.id], rules)[0] != "ask":
-            return None
-    return [{"permission": name, "patterns": [text], "always": [text], "metadata": {}} for name, text in asked]
-
-
-def _decide(permission: str, spellings: list[str], rules: list[Rule]) -> tuple[str | None, str]:
+def _decide(rules: list[Rule], spellings: list[str]) -> tuple[str, str]:
     """The action of the last rule that matches any spelling, and that spelling."""
-    matches = (
-        (rule["action"], spelling)
-        for rule in reversed(_about(permission, rules))
-        for spelling in spellings
-        if _matches(rule["pattern"], spelling)
-    )
-    return next(matches, (None, spellings[0]))
+    matches = ((r["action"], text) for r in reversed(rules) for text in spellings if _matches(r["pattern"], text))
+    return next(matches, ("allow", spellings[0]))
 
 
 def _about(permission: str, rules: list[Rule]) -> list[Rule]:
-    applies = {name: _matches(name, permission) for name in {rule["permission"] for rule in rules}}
-    return [rule for rule in rules if applies[rule["permission"]]]
+    return [rule for rule in rules if _matches(rule["permission"], permission)]
 
 
 def _matches(pattern: str, text: str) -> bool:
+    """opencode's wildcards are `*` and `?`."""
     return fnmatchcase(text, pattern.replace("[", "[[]"))

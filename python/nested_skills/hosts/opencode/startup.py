@@ -47,7 +47,7 @@ def additions(workspace: Workspace, config: dict[str, Any], register: bool | Non
         register = sum(map(is_nested, session.index.skills)) <= MOST_REGISTERED
     registered = []
     if register:
-        ruled = overview(workspace, project, permissions=[rules.as_layer(rules.from_config(config.get("permission")))])
+        ruled = overview(workspace, project, permissions=[rules.Rules.from_config(config.get("permission"))])
         # opencode keeps one skill a name, and makes a command of its own for a name that has none.
         taken |= {skill.name for skill in nearby}
         free = (skill for name, skill in offered.items() if name == skill.name and name not in taken)
