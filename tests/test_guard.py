@@ -134,7 +134,6 @@ def test_a_shell_call_goes_ahead(project, command):
     assert reason(project, "bash", {"command": command}) is None
 
 
-@pytest.mark.xfail(strict=True, reason="a tool call's paths lose their `..` before the guard sees them")
 def test_dot_dot_after_a_link_needs_consent(project):
     assert reason(project, "bash", {"command": "echo x > shortcut/../SKILL.md"})
     assert reason(project, "Write", {"file_path": "shortcut/../SKILL.md"})
