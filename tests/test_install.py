@@ -67,7 +67,8 @@ def test_install_is_seen_by_doctor_and_undone_by_uninstall(root, host, place):
 def test_every_other_byte_is_kept_and_a_second_install_changes_nothing(root, home, host, flags):
     path = home / USER_FILES[host] if flags else root / PROJECT_FILES[host]
     build(path.parent, {path.name: THEIRS})
-    assert ("ignores a file with comments" in run("install", host, *flags, cwd=root).stdout) == (host != "gemini")
+    printed = run("install", host, *flags, cwd=root).stdout
+    assert ("with comments" in printed, "byte-order mark" in printed) == (host != "gemini", host != "claude")
     installed = path.read_bytes()
     assert command_in(path).endswith(f"hook {host} || true")
     assert installed.count(b"\n") == installed.count(b"\r\n")
@@ -166,7 +167,7 @@ def test_doctor_runs_no_command_of_an_untrusted_project(root):
 def test_codex_needs_approval_until_its_configuration_records_one(root, home):
     assert "approve them in /hooks" in run("install", "codex", cwd=root).stdout
     assert "/hooks" in run("doctor", cwd=root).stdout
-    events = ("session_start", "subagent_start", "user_prompt_submit", "pre_tool_use", "post_tool_use")
+    events = ("session_start", "subagent_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "post_compact")
     tables = (f'[hooks.state."{root}/.codex/hooks.json:{event}:0:0"]\ntrusted_hash = "sha256:0"\n' for event in events)
     build(home, {".codex/config.toml": "".join(tables)})
     assert checkup(root, "codex")[1]["steps"] == []

@@ -76,6 +76,17 @@ def test_a_subagent_is_told_for_itself(host):
     assert counts(run.requests, "WEB-NEWS") == [0, 0, 0, 1]
 
 
+@only(Codex, Claude)
+def test_a_subagent_is_told_again_after_its_own_compaction(host):
+    install(host)
+    alone = {"fork_turns": "none"} if isinstance(host, Codex) else {}
+    # Its summary drops the prompt by which the model knows it, so it goes on with the main script.
+    run = host.run([subagent([read("api/a.ts"), read("top.md"), overflow(read("top.md"))], **alone), read("api/a.ts")])
+    assert run.side_requests
+    assert counts(run.requests, "API-NEWS") == [0, 0, 1, 0]
+    assert counts(run.requests, "ROOT-NEWS")[2:] == [1, 1]
+
+
 @every_host
 def test_a_large_scope_arrives_whole_over_several_touches(host):
     descriptions = [f"ITEM-{number} {'ünï ' * 40}END" for number in range(45)]

@@ -60,7 +60,7 @@ class Agent:
 
     def forget(self) -> None:
         self._session.compacted()
-        self._record.update(owed=[], lasting={})
+        self._record.update(owed=[], lasting={}, last_start=[])
 
     def prompt(self, typed: str) -> None:
         paths = in_prompt(typed, self._event.cwd)

@@ -25,7 +25,7 @@ def answer(event: Event) -> dict[str, Any]:
     """Empty if there is nothing to say. Codex drops a reply with any key that it does not know."""
     if event.name == PROBE:
         return {"systemMessage": f"nested-skills {VERSION}"}
-    if event.kind is None or (event.kind == "compressing" and event.text("trigger") != "manual"):
+    if event.kind is None or event.host.matchers.get(event.name) not in (None, event.text("trigger")):
         return {}
     memory = Memory(event.host.name, event.conversation)
     if event.kind == "before" and event.tool != event.host.subagent_tool:
@@ -82,9 +82,11 @@ def _inform(event: Event, memory: Memory, shared: dict[str, Any]) -> dict[str, A
 
         offset = record.data["transcript_read"]
         compressed, record.data["transcript_read"] = compressed_since(event.text("transcript_path"), offset)
-        if compressed or event.kind == "compressing":
+        if compressed:
             agent.forget()
-    if event.kind == "start":
+    if event.kind == "compaction":
+        agent.forget()
+    elif event.kind == "start":
         agent.start()
     elif event.kind == "prompt":
         agent.prompt(_typed(event) or "")

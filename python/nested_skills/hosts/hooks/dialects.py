@@ -26,11 +26,13 @@ class Dialect:
     }
     """The events to install, each with its kind."""
     matchers: ClassVar[dict[str, str]] = {}
+    """For an event that matters with one trigger only, that trigger."""
     timeout = 10
     project_file: str
     user_file: str
     folder_variable: str
     reads_comments = False
+    reads_byte_order_mark = False
     can_ask = False
 
     containers: tuple[str, ...]
@@ -74,6 +76,8 @@ class Dialect:
 
 class Codex(Dialect):
     name, title = "codex", "Codex"
+    # A subagent's compaction is followed by no SessionStart.
+    events: ClassVar[dict[str, str]] = Dialect.events | {"PostCompact": "compaction"}
     project_file, user_file, folder_variable = ".codex/hooks.json", "hooks.json", "CODEX_HOME"
     containers = (".agents/skills", ".codex/skills")
     lists_groups = True
@@ -85,6 +89,7 @@ class Claude(Dialect):
     # A shell command that exits non-zero is a failure, and has touched its files all the same.
     events: ClassVar[dict[str, str]] = Dialect.events | {"PostToolUseFailure": "after"}
     project_file, user_file, folder_variable = ".claude/settings.local.json", "settings.json", "CLAUDE_CONFIG_DIR"
+    reads_byte_order_mark = True
     can_ask = True
     containers = (".claude/skills",)
     revealing_tools = ("Read", "Write", "Edit")
@@ -106,7 +111,7 @@ class Gemini(Dialect):
         "BeforeAgent": "prompt",
         "BeforeTool": "before",
         "AfterTool": "after",
-        "PreCompress": "compressing",
+        "PreCompress": "compaction",
     }
     # With the trigger "auto" it fires before every request, whether or not anything is compressed.
     matchers: ClassVar[dict[str, str]] = {"PreCompress": "manual"}

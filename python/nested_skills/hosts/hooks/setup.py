@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import os
 import re
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tomllib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ... import _core
@@ -91,6 +93,8 @@ class Hooks:
         file, title, steps = JsonFile(self.file(root)), self.host.title, []
         if not self.host.reads_comments and not _is_plain_json(file.path):
             steps.append(f"{title} ignores a file with comments or trailing commas: take them out of {file.path}")
+        if not self.host.reads_byte_order_mark and Path(file.path).read_bytes().startswith(codecs.BOM_UTF8):
+            steps.append(f"{title} cannot read a file with a byte-order mark: save {file.path} without one.")
         switches = file.value.get("hooksConfig")
         if file.value.get("disableAllHooks") is True or (
             isinstance(switches, dict) and switches.get("enabled") is False
