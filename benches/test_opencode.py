@@ -17,7 +17,7 @@ from race import SUBJECT
 pytestmark = pytest.mark.timeout(0)
 
 BARE = "opencode alone"
-STEPS = 20
+STEPS = 12
 TOUCH = {"tool": "read", "arguments": {"filePath": "packages/api/src"}}
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -129,6 +130,21 @@ def test_a_subagent_has_a_conversation_of_its_own(opencode):
     assert "About databases" not in explored.text
     assert listed(run.requests[3]) == ["style", "lint"]
     assert "- api:lint: " in results(run.requests[4])[-1]
+
+
+def test_started_in_a_package(opencode):
+    run = opencode.run([read("a.ts"), read("../web/w.ts"), load("lint")], cwd="api")
+    last = run.requests[-1]
+    assert (listed(run.requests[0]), listed(last)) == (["style", "db", "lint"], ["style", "db", "lint", "web:lint"])
+    assert not re.search(f"{API}|Ship it", last.text)
+    assert "API LINT BODY" in last.text
+
+
+def test_allowed_skills_are_registered_even_outside_git(opencode):
+    shutil.rmtree(opencode.project / ".git")
+    with opencode.launch([], [str(opencode.program), "debug", "skill"], ".") as (process, _):
+        registry = json.loads(process.communicate(timeout=120)[0])
+    assert sorted(entry["name"] for entry in registry) == [BUILT_IN, "db", "lint", "style"]
 
 
 def test_mentions_in_a_prompt(opencode):

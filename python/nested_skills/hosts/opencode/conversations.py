@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import history, native, rules
 from .native import NativeSkill
-from .startup import ALLOW_COMMAND, overview
+from .startup import ALLOW_COMMAND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Conversations:
         if self._natives is None:  # The registry never changes.
             project = workspace.project()
             found = [NativeSkill(skill["name"], skill["location"], skill.get("description")) for skill in skills]
-            self._natives = dict(sorted(native.foreign(found, project, overview(workspace, project)).items()))
+            self._natives = dict(sorted(native.foreign(found, project, workspace.session(project)).items()))
             self.unescaped = [text for skill in found for text in (skill.name, skill.description or "")]
 
         turn = next((message for message in reversed(messages) if message["role"] == "user"), {})
