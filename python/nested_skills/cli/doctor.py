@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict, dataclass, field
 from shlex import quote
 
 from ..errors import SkillError
@@ -21,16 +20,14 @@ if TYPE_CHECKING:
     from .output import Line
 
 
-@dataclass
 class Checkup:
-    host: str
-    trusted: bool
-    installed: bool = False
-    places: list[str] = field(default_factory=list)
-    answering: bool = False
-    problems: list[str] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)
-    """What is left for the user to do in the host."""
+    def __init__(self, host: str, trusted: bool) -> None:
+        self.host, self.trusted = host, trusted
+        self.installed = self.answering = False
+        self.places: list[str] = []
+        self.problems: list[str] = []
+        self.steps: list[str] = []
+        """What is left for the user to do in the host."""
 
 
 def configure_doctor(parser: ArgumentParser) -> None:
@@ -50,7 +47,7 @@ def run_doctor(arguments: Namespace) -> int:
     except ValueError as error:
         problems.append(str(error))
     if arguments.json:
-        print_json({"root": root, "trusted": trusted, "problems": problems, "hosts": list(map(asdict, checkups))})
+        print_json({"root": root, "trusted": trusted, "problems": problems, "hosts": list(map(vars, checkups))})
     else:
         print_lines([*(line for checkup in checkups for line in _lines(checkup)), *([(p, "red")] for p in problems)])
     return int(bool(problems) or any(checkup.problems for checkup in checkups))

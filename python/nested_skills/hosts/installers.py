@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Protocol
-
 from .hooks.dialects import DIALECTS
 from .hooks.setup import Hooks
 
 HOSTS = ("opencode", *DIALECTS)
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Protocol
 
-class Installer(Protocol):
-    """`root` is a project's, or `None` for the user's own settings."""
+    class Installer(Protocol):
+        """`root` is a project's, or `None` for the user's own settings."""
 
-    def install(self, root: str | None) -> list[str]:
-        """Returns the lines to print."""
+        def install(self, root: str | None) -> list[str]:
+            """Returns the lines to print."""
 
-    def uninstall(self, root: str | None) -> list[str]:
-        """Returns the lines to print."""
+        def uninstall(self, root: str | None) -> list[str]:
+            """Returns the lines to print."""
 
-    def is_installed(self, root: str | None) -> bool: ...
+        def is_installed(self, root: str | None) -> bool: ...
 
-    def problem(self, root: str | None) -> str | None:
-        """Runs what is installed. `None` if it answers."""
+        def problem(self, root: str | None) -> str | None:
+            """Runs what is installed. `None` if it answers."""
 
 
 def installer(host: str) -> Installer:

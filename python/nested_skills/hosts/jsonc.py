@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
 from ..atomic import write_atomically
 from ..errors import SkillError
 
-Keys = Sequence[str | int]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any, TypeAlias
+
+    Keys: TypeAlias = Sequence[str | int]
 
 MAX_BYTES = 4 * 1024 * 1024
 _SPACE = " \t\r\n"
@@ -24,17 +26,15 @@ class JsonFileError(SkillError, ValueError):
     """A file is not what an edit needs it to be. It is left as it is."""
 
 
-@dataclass
 class _Node:
-    value: Any
-    start: int
-    end: int
-    children: list[_Node] = field(default_factory=list)
-    key: str | int = ""
-    lead: int = 0
-    """Where its key starts; in a list, where it does."""
-    comma: int | None = None
-    """Where the comma after it stands."""
+    def __init__(self, value: Any, start: int, end: int, children: list[_Node] | None = None) -> None:
+        self.value, self.start, self.end = value, start, end
+        self.children = children or []
+        self.key: str | int = ""
+        self.lead = 0
+        """Where its key starts; in a list, where it does."""
+        self.comma: int | None = None
+        """Where the comma after it stands."""
 
 
 class JsonFile:
@@ -49,6 +49,10 @@ class JsonFile:
     @property
     def value(self) -> dict[str, Any]:
         return dict(self._top.value)
+
+    @property
+    def has_byte_order_mark(self) -> bool:
+        return self._saved.startswith("\ufeff")
 
     def append(self, keys: Sequence[str], item: Any) -> None:
         """Add `item` to the list at `keys`, which is made if it is missing."""

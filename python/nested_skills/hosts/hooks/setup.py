@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import re
@@ -10,27 +9,28 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tomllib
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from ... import _core
-from ...errors import SkillFileError
 from ...trusting import Trust
-from ..jsonc import JsonFile, Keys
+from ..jsonc import JsonFile
 from .answer import PROBE
-from .dialects import Dialect
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..jsonc import Keys
+    from .dialects import Dialect
 
 _PROGRAM = "'from nested_skills.cli import main; main()'"
 _PROBE_SECONDS = 10
 
 
-@dataclass(frozen=True)
 class Hooks:
     """For each method, `root` is the project's, or `None` for the user's own settings."""
 
-    host: Dialect
+    def __init__(self, host: Dialect) -> None:
+        self.host = host
 
     def file(self, root: str | None) -> str:
         folder, name = (root, self.host.project_file) if root else (self.host.user_folder(), self.host.user_file)
@@ -93,7 +93,7 @@ class Hooks:
         file, title, steps = JsonFile(self.file(root)), self.host.title, []
         if not self.host.reads_comments and not _is_plain_json(file.path):
             steps.append(f"{title} ignores a file with comments or trailing commas: take them out of {file.path}")
-        if not self.host.reads_byte_order_mark and Path(file.path).read_bytes().startswith(codecs.BOM_UTF8):
+        if not self.host.reads_byte_order_mark and file.has_byte_order_mark:
             steps.append(f"{title} cannot read a file with a byte-order mark: save {file.path} without one.")
         switches = file.value.get("hooksConfig")
         if file.value.get("disableAllHooks") is True or (
@@ -108,13 +108,13 @@ class Hooks:
     def _is_approved_in_codex(self, file: JsonFile) -> bool:
         """Codex files an approval under the hook's place in its file."""
         try:
-            config = tomllib.loads(_core.read_text(os.path.join(self.host.user_folder(), "config.toml")))
+            config = _core.parse_toml(_core.read_text(os.path.join(self.host.user_folder(), "config.toml")))
             for (_, event, group, _, handler), _ in self._ours(file):
                 snake_case = re.sub(r"(?<=.)([A-Z])", r"_\1", str(event)).lower()
                 approval = config["hooks"]["state"][f"{file.path}:{snake_case}:{group}:{handler}"]
                 if not approval["trusted_hash"] or approval.get("enabled") is False:
                     return False
-        except (OSError, KeyError, SkillFileError, TypeError, tomllib.TOMLDecodeError):
+        except (OSError, KeyError, TypeError, ValueError):
             return False
         return True
 
