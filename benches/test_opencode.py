@@ -53,7 +53,7 @@ def test_what_the_plugin_adds(race, tmp_path, monkeypatch, part, allowed):
     if outcome.samples:
         # The model's clock stands in for the whole runs' times. The first run makes opencode's database.
         outcome.samples = {name: samples[1:] for name, samples in times.items()}
-        outcome.at_most(round(1 + allowed / outcome.median(BARE), 2), BARE)
+        outcome.within(allowed, BARE)
 
 
 @pytest.mark.parametrize("job", ["a repeated touch", "the catalog", "a new conversation"])

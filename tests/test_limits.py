@@ -158,7 +158,8 @@ def test_files_that_come_and_go_cost_no_other_skill(root):
 def test_discover_after_fork(root):
     build(root, *(skill(f"p{n}/.agents/skills/x") for n in range(100)))
     result = python(
-        "import os, sys, nested_skills as ns\nns.discover(sys.argv[1], threads=4)\n"
+        "import os, sys, warnings, nested_skills as ns\nwarnings.simplefilter('ignore')\n"
+        "ns.discover(sys.argv[1], threads=4)\n"
         "if os.fork(): os.wait()\n"
         "else: print(len(ns.discover(sys.argv[1], threads=4).skills))",
         root,

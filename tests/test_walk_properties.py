@@ -54,7 +54,7 @@ def test_refreshing_a_path_after_any_change_agrees_with_a_new_walk(before, added
 def test_the_thread_count_changes_nothing(entries, threads):
     with laid_out(entries) as root:
         # Enough directories and skills for threads to start.
-        build(root, {f"wide/{n}/": "" for n in range(60)}, *(skill(f".codex/skills/s{n}") for n in range(100)))
+        build(root, {f"wide/{n}/": "" for n in range(60)}, *(skill(f".codex/skills/s{n}") for n in range(200)))
         one, several = ns.discover(root, threads=1), ns.discover(root, threads=threads)
         assert (one.skills, one.diagnostics) == (several.skills, several.diagnostics)
 

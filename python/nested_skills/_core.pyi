@@ -126,6 +126,9 @@ def parse_toml(text: str) -> dict[str, Any]:
 def name_problem(name: str) -> str | None:
     """How a name breaks the specification's rules, as the rest of a sentence."""
 
+def real_path(path: _Path) -> str:
+    """A much quicker `os.path.realpath` for a path that exists. Any other comes back unchanged."""
+
 def worktree_around(directory: _Path) -> str | None:
     """The top of the git worktree that holds an absolute path."""
 

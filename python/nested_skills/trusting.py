@@ -111,7 +111,7 @@ class Trust:
 
     def __call__(self, location: str) -> bool:
         """Whether a skill file is trusted. Through a link, both the link's place and its target must be."""
-        real = os.path.realpath(location)
+        real = _core.real_path(location)
         holder = os.path.dirname(location)
         while real != location and os.path.realpath(holder) != holder:
             holder = os.path.dirname(holder)

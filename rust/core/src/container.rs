@@ -42,7 +42,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
     pub fn container(&mut self, scope: &Path, container: &Path) -> Vec<Found<T>> {
         let mut found = Vec::new();
         if let Some(path) = self.reach(scope, container)
-            && !self.containers.iter().any(|earlier| is_same(earlier, &path))
+            && !self.containers.iter().any(|earlier| fs::is_same(earlier, &path))
         {
             if let Some(entries) = self.entries(&path) {
                 self.search(&path, &entries, 0, &mut found);
@@ -201,9 +201,4 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
 
 pub(crate) fn is_never_a_skill(name: &OsStr) -> bool {
     name == "node_modules" || name == ".git"
-}
-
-/// Whether two paths lead to one real file or folder.
-pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
-    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
 }

@@ -7,8 +7,8 @@ use crate::container::Search;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::tree::{Tree, Visit};
-use crate::walk::{Collector, Interrupted, walk};
-use crate::workers::Workers;
+use crate::walk::{Collector, walk};
+use crate::workers::{Interrupted, Workers};
 
 struct Folders;
 

@@ -1,13 +1,14 @@
-//! The few file system calls that discovery makes.
+//! Paths, and files that are safe to read.
 
 use std::ffi::OsStr;
 use std::fs::{File, FileType, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub(crate) use dunce::canonicalize;
+pub use dunce::canonicalize;
 
 use crate::diagnostic::{Code, Fault};
+use crate::directory::Directory;
 
 pub const MAX_FILE_BYTES: u64 = 4 << 20;
 
@@ -38,6 +39,15 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
+/// Whether two paths lead to one file or folder.
+pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
+    #[cfg(unix)]
+    let identity = |path: &Path| rustix::fs::stat(path).ok().map(|status| (status.st_dev, status.st_ino));
+    #[cfg(not(unix))]
+    let identity = |path: &Path| canonicalize(path).ok();
+    identity(one).is_some_and(|one| Some(one) == identity(other))
+}
+
 /// `Path::join` in one allocation.
 pub(crate) fn join(directory: &Path, name: impl AsRef<OsStr>) -> PathBuf {
     let mut path = PathBuf::with_capacity(directory.as_os_str().len() + 1 + name.as_ref().len());
@@ -46,71 +56,10 @@ pub(crate) fn join(directory: &Path, name: impl AsRef<OsStr>) -> PathBuf {
     path
 }
 
-/// A directory that is open for listing.
-#[cfg(target_os = "linux")]
-pub(crate) struct Directory(rustix::fd::OwnedFd);
-
-#[cfg(target_os = "linux")]
-impl Directory {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        use rustix::fs::{Mode, OFlags};
-        Ok(Self(rustix::fs::open(path, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?))
-    }
-
-    /// Names are borrowed from the kernel's buffer, so an ordinary file costs no allocation.
-    pub fn list(self, mut each: impl FnMut(&OsStr, Kind)) -> io::Result<()> {
-        use std::os::unix::ffi::OsStrExt;
-        let mut buffer = [std::mem::MaybeUninit::uninit(); 32 << 10];
-        let mut entries = rustix::fs::RawDir::new(&self.0, &mut buffer);
-        while let Some(entry) = entries.next() {
-            let entry = entry?;
-            let name = OsStr::from_bytes(entry.file_name().to_bytes());
-            if name != "." && name != ".." {
-                each(name, self.kind_of(name, entry.file_type()));
-            }
-            // ext4 marks its last entry with this offset, which saves the call that would return nothing.
-            if entry.next_entry_cookie() == i64::MAX as u64 {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn kind_of(&self, name: &OsStr, listed: rustix::fs::FileType) -> Kind {
-        use rustix::fs::{AtFlags, FileType, statat};
-        // Some file systems give no entry type.
-        let looked_up = || statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW).map(|s| FileType::from_raw_mode(s.st_mode));
-        match if listed == FileType::Unknown { looked_up() } else { Ok(listed) } {
-            Ok(FileType::Symlink) => Kind::Link,
-            // If it cannot be looked up, opening it will say why.
-            Ok(FileType::Directory) | Err(_) => Kind::Directory,
-            Ok(_) => Kind::File,
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(crate) struct Directory(std::fs::ReadDir);
-
-#[cfg(not(target_os = "linux"))]
-impl Directory {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        path.read_dir().map(Self)
-    }
-
-    pub fn list(self, mut each: impl FnMut(&OsStr, Kind)) -> io::Result<()> {
-        for entry in self.0 {
-            let entry = entry?;
-            each(&entry.file_name(), entry.file_type().map_or(Kind::Directory, Kind::from));
-        }
-        Ok(())
-    }
-}
-
 /// A directory's entries, by name.
 pub(crate) fn sorted_entries(path: &Path) -> io::Result<Vec<(std::ffi::OsString, Kind)>> {
     let mut entries = Vec::new();
-    Directory::open(path)?.list(|name, kind| entries.push((name.to_owned(), kind)))?;
+    Directory::open(path, None)?.list(|name, kind| entries.push((name.to_owned(), kind)))?;
     entries.sort_unstable();
     Ok(entries)
 }
@@ -164,20 +113,4 @@ pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Fault> {
     let Some(mut source) = Source::open(path)? else { return Ok(None) };
     source.read_up_to(usize::MAX)?;
     Ok(Some(source.bytes))
-}
-
-#[cfg(all(test, target_os = "linux"))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_entry_without_a_type_is_looked_up() {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::create_dir(folder.path().join("directory")).unwrap();
-        std::fs::write(folder.path().join("file"), "").unwrap();
-        std::os::unix::fs::symlink("directory", folder.path().join("link")).unwrap();
-        let directory = Directory::open(folder.path()).unwrap();
-        let kinds = ["directory", "file", "link"].map(|n| directory.kind_of(n.as_ref(), rustix::fs::FileType::Unknown));
-        assert_eq!(kinds, [Kind::Directory, Kind::File, Kind::Link]);
-    }
 }

@@ -9,8 +9,8 @@ use crate::scope::{Scope, name_of};
 use crate::skill::Skill;
 use crate::tree::{Look, Place, Tree, Visit};
 use crate::trie::{Below, Trie};
-use crate::walk::{Collector, Interrupted, walk};
-use crate::workers::Workers;
+use crate::walk::{Collector, walk};
+use crate::workers::{Interrupted, Workers};
 
 #[derive(Clone)]
 pub struct Index {

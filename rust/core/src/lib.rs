@@ -1,10 +1,11 @@
 //! Finds agent skills below a root and indexes them by scope.
 //!
-//! Data flows one way: `fs` lists a directory, `tree` and `git` say whether to enter it, `scope` and `container` find
+//! Data flows one way: `directory` lists a directory, `tree` and `git` say whether to enter it, `scope` and `container` find
 //! its skill files, `frontmatter` and `head` read them, and `trie` and `index` hold the result.
 
 mod container;
 mod diagnostic;
+mod directory;
 mod error;
 mod folders;
 pub mod frontmatter;
@@ -28,7 +29,7 @@ mod workers;
 pub use diagnostic::{Code, Diagnostic, Fault, Severity};
 pub use error::{Error, Result};
 pub use folders::find_skill_dirs;
-pub use fs::MAX_FILE_BYTES;
+pub use fs::{MAX_FILE_BYTES, canonicalize};
 pub use git::{is_git_ignored, main_worktree, worktree_around};
 pub use head::name_problem;
 pub use index::Index;
@@ -38,4 +39,4 @@ pub use skill::{Skill, read_skill};
 pub use text::read_text;
 pub use tokens::{TOKENIZER, count_tokens};
 pub use tree::Tree;
-pub use walk::Interrupted;
+pub use workers::Interrupted;

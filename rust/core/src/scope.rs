@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::container::{Found, Search, is_same};
+use crate::container::{Found, Search};
 use crate::diagnostic::{Code, Diagnostic, Fault, Severity};
 use crate::fs;
 use crate::options::{GLOBAL_CONTAINER, Options, Strictness};
@@ -72,7 +72,7 @@ impl Scope {
                         Entry::Vacant(vacant) => {
                             _ = vacant.insert(Arc::new(Skill::new(head, name, container, file.clone())))
                         }
-                        Entry::Occupied(winner) if is_same(&winner.get().path, &file) => continue,
+                        Entry::Occupied(winner) if fs::is_same(&winner.get().path, &file) => continue,
                         Entry::Occupied(winner) => findings.push(duplicate(winner.get(), directory).at(&file)),
                     }
                 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
+use crate::directory::{Anchor, Directory};
 use crate::error::{Error, Result};
-use crate::fs::{self, Directory, Kind};
+use crate::fs::{self, Kind};
 use crate::git::{Repository, Rule, Rules};
 use crate::options::{Options, PACKAGE_LIKE_NAMES};
 use crate::refusal::Refusal;
@@ -56,6 +57,7 @@ pub(crate) struct Place {
     pub path: PathBuf,
     /// Set in a git-ignored directory, which is no scope and is entered only to look for repositories.
     pub ignored_by: Option<Rule>,
+    anchor: Option<Anchor>,
     depth: usize,
     beneath_link: bool,
     inherited: Arc<Inherited>,
@@ -119,7 +121,7 @@ impl Tree {
     }
 
     pub(crate) fn enter_root(&self, look: Look) -> Result<Visit> {
-        let mut contents = self.contents(&self.root, look).map_err(Error::io(&self.root))?;
+        let (mut contents, anchor) = self.contents(&self.root, None, look).map_err(Error::io(&self.root))?;
         let mut inherited = Inherited::default();
         let mut diagnostics = Vec::new();
         if let Some(repository) = Repository::around(&self.root) {
@@ -133,7 +135,7 @@ impl Tree {
         }
         contents.has_git = false;
         let (path, inherited) = (self.root.clone(), Arc::new(inherited));
-        let place = Place { path, ignored_by: None, depth: 0, beneath_link: false, inherited };
+        let place = Place { path, ignored_by: None, anchor, depth: 0, beneath_link: false, inherited };
         Ok(self.settle(Visit { place, contents, diagnostics }, None))
     }
 
@@ -172,7 +174,8 @@ impl Tree {
         if depth > MAX_LEVELS {
             return Err(Refusal::TooDeep);
         }
-        let contents = self.contents(&path, look).map_err(|error| match &ignored_by {
+        let entry = parent.anchor.as_ref().map(|anchor| (anchor, name));
+        let (contents, anchor) = self.contents(&path, entry, look).map_err(|error| match &ignored_by {
             Some(rule) => Refusal::GitIgnored(rule.clone()),
             None if fs::is_absent(&error) => Refusal::NotADirectory,
             None => Refusal::Unreadable(error),
@@ -182,7 +185,7 @@ impl Tree {
             return Err(Refusal::Worktree);
         }
         let beneath_link = parent.beneath_link || kind == Kind::Link;
-        let place = Place { path, ignored_by, depth, beneath_link, inherited: parent.inherited.clone() };
+        let place = Place { path, ignored_by, anchor, depth, beneath_link, inherited: parent.inherited.clone() };
         Ok(self.settle(Visit { place, contents, diagnostics: Vec::new() }, repository))
     }
 
@@ -234,9 +237,14 @@ impl Tree {
             && self.containers.iter().any(|container| path.join(container).is_dir())
     }
 
-    fn contents(&self, path: &Path, look: Look) -> io::Result<Contents> {
+    fn contents(
+        &self,
+        path: &Path,
+        entry: Option<(&Anchor, &OsStr)>,
+        look: Look,
+    ) -> io::Result<(Contents, Option<Anchor>)> {
         // A probe opens the directory too, so that both find the same ones unreadable.
-        let directory = Directory::open(path)?;
+        let mut directory = Directory::open(path, entry)?;
         let mut contents = Contents::default();
         match look {
             Look::List => directory.list(|name, kind| {
@@ -256,7 +264,8 @@ impl Tree {
                 }
             }
         }
-        Ok(contents)
+        let anchor = (!contents.children.is_empty()).then(|| directory.into_anchor()).flatten();
+        Ok((contents, anchor))
     }
 
     /// Case is ignored here and left to the file system, which a probe could not overrule anyway.

@@ -1,54 +1,176 @@
 //! Threads that start only when there is enough to do, and end with the call. A global pool would hang after `fork`.
+//!
+//! The caller's thread works too, and does everything if the system allows no more threads.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::num::NonZero;
+use std::panic::resume_unwind;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use crossbeam_deque::{Stealer, Worker};
 
-/// Starting the threads costs about as much as reading this many files or directories.
-pub(crate) const WORTH_THREADS: usize = 48;
+use crate::error::{Error, Result};
+
+/// Starting a thread costs about as much as this many tasks.
+const TASKS_WORTH_A_THREAD: usize = 12;
+const POLL: Duration = Duration::from_millis(50);
+
+/// Asked now and then, on the caller's thread, whether to give up.
+pub type Interrupted<'a> = &'a mut dyn FnMut() -> bool;
 
 pub(crate) struct Workers {
-    threads: Option<usize>,
-    pool: OnceLock<Option<ThreadPool>>,
-    handles: Mutex<Vec<JoinHandle<()>>>,
+    threads: OnceLock<usize>,
+}
+
+/// What the threads of one `drain` share.
+struct Team<T> {
+    stealers: OnceLock<Vec<Stealer<T>>>,
+    /// Only a busy thread can have or make tasks, so at zero all is done.
+    busy: AtomicUsize,
+    stopped: AtomicBool,
 }
 
 impl Workers {
     pub fn new(threads: Option<usize>) -> Self {
-        Self { threads, pool: OnceLock::new(), handles: Mutex::default() }
+        Self { threads: threads.map_or_else(OnceLock::new, OnceLock::from) }
     }
 
-    /// `None` when the caller's thread has to do: one was asked for, or the system allows no more.
-    pub fn pool(&self) -> Option<&ThreadPool> {
-        let start = || {
-            let threads = self.threads.or_else(|| Some(thread::available_parallelism().ok()?.get()))?;
-            let spawn = |worker: rayon::ThreadBuilder| {
-                let handle = thread::Builder::new().spawn(|| worker.run())?;
-                self.handles.lock().unwrap_or_else(PoisonError::into_inner).push(handle);
-                Ok(())
-            };
-            (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).spawn_handler(spawn).build().ok())?
-        };
-        self.pool.get_or_init(start).as_ref()
+    fn threads(&self) -> usize {
+        *self.threads.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get))
+    }
+
+    /// Runs `step` on each task, and on each that a step adds. Tasks are queued, so their depth costs no stack.
+    pub fn drain<T: Send>(
+        &self,
+        tasks: Worker<T>,
+        step: impl Fn(T, &Worker<T>) + Sync,
+        interrupted: Interrupted,
+    ) -> Result<()> {
+        let team = Team { stealers: OnceLock::new(), busy: AtomicUsize::new(1), stopped: AtomicBool::new(false) };
+        let (team, step) = (&team, &step);
+        thread::scope(|scope| {
+            let mut unstarted: Option<Vec<Worker<T>>> = None;
+            let (mut steps, mut polled) = (0, Instant::now());
+            team.work(&tasks, step, || {
+                steps += 1;
+                if steps % TASKS_WORTH_A_THREAD != 0 {
+                    return;
+                }
+                if tasks.len() > 1
+                    && let Some(own) = unstarted.get_or_insert_with(|| team.enlist(&tasks, self.threads())).pop()
+                {
+                    let _ = thread::Builder::new().spawn_scoped(scope, move || {
+                        team.busy.fetch_add(1, SeqCst);
+                        team.work(&own, step, || {});
+                    });
+                }
+                if polled.elapsed() > POLL {
+                    team.stopped.fetch_or(interrupted(), SeqCst);
+                    polled = Instant::now();
+                }
+            });
+        });
+        if team.stopped.load(SeqCst) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     /// The results are in the order of the items.
-    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-        match (items.len() > 2 * WORTH_THREADS).then(|| self.pool()).flatten() {
-            Some(pool) => pool.install(|| items.par_iter().map(work).collect()),
-            None => items.iter().map(work).collect(),
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        // A walk's threads are running already, so only a long list is worth more.
+        let shares = items.len() / (8 * TASKS_WORTH_A_THREAD);
+        let all = |items: &[T]| items.iter().map(&work).collect::<Vec<_>>();
+        if shares < 2 {
+            return all(items);
+        }
+        let share = items.len().div_ceil(shares.min(self.threads()));
+        thread::scope(|scope| {
+            let start = |items| thread::Builder::new().spawn_scoped(scope, move || all(items)).map_err(|_| items);
+            let others: Vec<_> = items[share..].chunks(share).map(start).collect();
+            let mut results = all(&items[..share]);
+            for other in others {
+                results.extend(other.map_or_else(all, |thread| thread.join().unwrap_or_else(|p| resume_unwind(p))));
+            }
+            results
+        })
+    }
+}
+
+impl<T> Team<T> {
+    /// The queues of the threads other than the caller's.
+    fn enlist(&self, callers: &Worker<T>, threads: usize) -> Vec<Worker<T>> {
+        let others: Vec<_> = (1..threads).map(|_| Worker::new_lifo()).collect();
+        self.stealers.get_or_init(|| others.iter().chain([callers]).map(Worker::stealer).collect());
+        others
+    }
+
+    /// Starts busy, and returns when all is done. `between` is called after each task, and each wait for one.
+    fn work(&self, own: &Worker<T>, step: impl Fn(T, &Worker<T>), mut between: impl FnMut()) {
+        let _guard = StopOnPanic(&self.stopped);
+        let (mut is_busy, mut waits) = (true, 0);
+        while !self.stopped.load(SeqCst) {
+            if let Some(task) = own.pop() {
+                step(task, own);
+                waits = 0;
+            } else if let Some(other) = self.stealers.get().into_iter().flatten().find(|other| !other.is_empty()) {
+                self.busy.fetch_add(usize::from(!std::mem::replace(&mut is_busy, true)), SeqCst);
+                let _ = other.steal_batch(own);
+            } else if std::mem::take(&mut is_busy) {
+                self.busy.fetch_sub(1, SeqCst);
+            } else if self.busy.load(SeqCst) == 0 {
+                return;
+            } else {
+                // Work usually appears within microseconds, which is less than waking a thread takes.
+                waits += 1;
+                if waits < 200 { thread::yield_now() } else { thread::sleep(Duration::from_micros(200)) }
+            }
+            between();
         }
     }
 }
 
-impl Drop for Workers {
+/// The other threads would otherwise wait for ever for one that has died.
+struct StopOnPanic<'a>(&'a AtomicBool);
+
+impl Drop for StopOnPanic<'_> {
     fn drop(&mut self) {
-        self.pool.take();
-        for handle in self.handles.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..) {
-            // A worker's panic has already reached the caller through rayon.
-            let _ = handle.join();
+        self.0.fetch_or(thread::panicking(), SeqCst);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs a binary tree of tasks, and counts them.
+    fn count(threads: usize, levels: u32, each: impl Fn(usize) + Sync) -> Result<usize> {
+        let (tasks, done) = (Worker::new_lifo(), AtomicUsize::new(0));
+        tasks.push(levels);
+        let step = |below: u32, tasks: &Worker<u32>| {
+            each(done.fetch_add(1, SeqCst));
+            below.checked_sub(1).into_iter().flat_map(|below| [below; 2]).for_each(|task| tasks.push(task));
+        };
+        Workers::new(Some(threads)).drain(tasks, step, &mut || false).map(|()| done.into_inner())
+    }
+
+    #[test]
+    fn every_task_runs_once() {
+        for (threads, levels) in (1..=8).flat_map(|threads| (0..14).map(move |levels| (threads, levels))) {
+            assert_eq!(count(threads, levels, |_| {}).unwrap(), (2 << levels) - 1);
+        }
+    }
+
+    #[test]
+    #[should_panic]
+    fn a_panic_ends_the_call() {
+        let _ = count(4, 60, |done| assert_ne!(done, 100_000));
+    }
+
+    #[test]
+    fn map_keeps_the_order() {
+        let items: Vec<usize> = (0..1001).collect();
+        for threads in 1..=12 {
+            assert_eq!(Workers::new(Some(threads)).map(&items, |&item| item), items);
         }
     }
 }

@@ -87,6 +87,11 @@ mod _core {
     }
 
     #[pyfunction]
+    fn real_path(path: PathBuf) -> OsString {
+        core::canonicalize(&path).unwrap_or(path).into_os_string()
+    }
+
+    #[pyfunction]
     fn worktree_around(directory: PathBuf) -> Option<OsString> {
         core::worktree_around(&directory).map(PathBuf::into_os_string)
     }

@@ -1,53 +1,85 @@
 //! The patterns of one ignore file.
 
+use std::cell::LazyCell;
+
 use gix_glob::pattern::Case;
 use gix_glob::{Pattern, wildmatch};
 
 pub(super) struct Patterns {
     /// For each pattern, the bytes that a name must contain to match. Nearly every test ends at this mask.
-    required: Vec<ByteSet>,
-    patterns: Vec<(Pattern, usize)>,
+    in_name: Vec<ByteSet>,
+    lines: Vec<Line>,
+}
+
+pub(super) struct Line {
+    pub pattern: Pattern,
+    pub number: usize,
+    /// The bytes that the whole path must contain.
+    in_path: ByteSet,
 }
 
 /// A set of bytes that may hold too many: case is folded, and bytes outside ASCII share bits with others.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct ByteSet(u64);
 
 impl ByteSet {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(bytes.iter().fold(0, |set, byte| set | 1 << (byte.to_ascii_uppercase().wrapping_sub(b' ') % 64)))
+        bytes.iter().fold(Self(0), |set, &byte| set.with(byte))
     }
 
-    /// The literal bytes of the pattern's last segment, up to any class or escape.
-    fn required_by(pattern: &[u8]) -> Self {
-        let (plain, rest) = pattern.split_at(pattern.iter().position(|b| b"[\\".contains(b)).unwrap_or(pattern.len()));
-        if rest.contains(&b'/') {
-            return Self(0);
-        }
-        let segment = plain.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        Self(segment.split(|byte| b"*?".contains(byte)).fold(0, |set, literal| set | Self::of(literal).0))
+    fn with(self, byte: u8) -> Self {
+        Self(self.0 | 1 << (byte.to_ascii_uppercase().wrapping_sub(b' ') % 64))
     }
+
+    fn is_in(self, other: Self) -> bool {
+        self.0 & !other.0 == 0
+    }
+
+    /// The literal bytes of a pattern's last segment, and of all of it. Unusual syntax requires nothing.
+    fn required_by(pattern: &[u8]) -> (Self, Self) {
+        let (mut in_name, mut in_path) = <(Self, Self)>::default();
+        let mut bytes = pattern.iter().copied();
+        while let Some(byte) = bytes.next() {
+            match byte {
+                b'*' | b'?' => {}
+                b'/' => in_name = Self(0),
+                b'[' if is_simple_class(&mut bytes) => {}
+                b'[' | b'\\' => return Default::default(),
+                _ => (in_name, in_path) = (in_name.with(byte), in_path.with(byte)),
+            }
+        }
+        (in_name, in_path)
+    }
+}
+
+/// Reads to the end of a class such as `[Dd]` or `[0-9]`.
+fn is_simple_class(bytes: &mut impl Iterator<Item = u8>) -> bool {
+    bytes.next().is_some_and(|first| first.is_ascii_alphanumeric())
+        && bytes.find(|&byte| !byte.is_ascii_alphanumeric() && byte != b'-') == Some(b']')
 }
 
 impl Patterns {
     pub fn parse(bytes: &[u8]) -> Self {
-        let patterns: Vec<_> = gix_ignore::parse(bytes, false).map(|(pattern, line, _)| (pattern, line)).collect();
-        Self { required: patterns.iter().map(|(pattern, _)| ByteSet::required_by(&pattern.text)).collect(), patterns }
+        let lines = gix_ignore::parse(bytes, false).map(|(pattern, number, _)| {
+            let (in_name, in_path) = ByteSet::required_by(&pattern.text);
+            (in_name, Line { pattern, number, in_path })
+        });
+        let (in_name, lines) = lines.unzip();
+        Self { in_name, lines }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.patterns.is_empty()
+        self.lines.is_empty()
     }
 
-    /// The last pattern that matches `path`, with its line. `name` holds the bytes of the path's last segment.
-    pub fn last_match(&self, path: &[u8], name: ByteSet, is_dir: bool, case: Case) -> Option<&(Pattern, usize)> {
-        let name_start = path.iter().rposition(|&byte| byte == b'/').map(|slash| slash + 1);
-        let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-        let mut candidates = self.required.iter().zip(&self.patterns).rev().filter(|(set, _)| set.0 & !name.0 == 0);
-        candidates
-            .find(|(_, (pattern, _))| {
-                pattern.matches_repo_relative_path(path.into(), name_start, Some(is_dir), case, mode)
-            })
-            .map(|(_, pattern)| pattern)
+    /// The last line that matches `path`. `name` holds the bytes of the path's last segment.
+    pub fn last_match(&self, path: &[u8], name: ByteSet, is_dir: bool, case: Case) -> Option<&Line> {
+        let whole = LazyCell::new(|| ByteSet::of(path));
+        let candidates = self.in_name.iter().zip(&self.lines).rev().filter(|(required, _)| required.is_in(name));
+        candidates.map(|(_, line)| line).filter(|line| line.in_path.is_in(*whole)).find(|line| {
+            let name_start = path.iter().rposition(|&byte| byte == b'/').map(|slash| slash + 1);
+            let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
+            line.pattern.matches_repo_relative_path(path.into(), name_start, Some(is_dir), case, mode)
+        })
     }
 }

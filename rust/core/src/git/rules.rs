@@ -98,11 +98,10 @@ impl Rules {
         let path = bstr::BStr::new(path.as_os_str().as_encoded_bytes());
         let path = gix_path::to_unix_separators_on_windows(path);
         let name = ByteSet::of(path.rsplit(|&byte| byte == b'/').next()?);
-        let (file, (pattern, line)) =
-            std::iter::successors(Some(strongest), |file| file.weaker.as_ref()).find_map(|file| {
-                Some((file, file.patterns.last_match(&path[file.base_len..], name, is_dir, self.case)?))
-            })?;
-        (!pattern.is_negative()).then(|| Rule { file: file.clone(), line: *line })
+        let (file, line) = std::iter::successors(Some(strongest), |file| file.weaker.as_ref()).find_map(|file| {
+            Some((file, file.patterns.last_match(&path[file.base_len..], name, is_dir, self.case)?))
+        })?;
+        (!line.pattern.is_negative()).then(|| Rule { file: file.clone(), line: line.number })
     }
 }
 
