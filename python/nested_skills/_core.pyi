@@ -120,6 +120,12 @@ def read_skill(file: _Path, how: Literal["lenient", "validate"]) -> tuple[Skill 
 def read_text(path: _Path) -> str:
     """A regular file of at most `MAX_FILE_BYTES`, in UTF-8 or as its byte-order mark says, with `\\n` line ends."""
 
+def parse_exactly(text: str) -> tuple[dict[str, Any], str]:
+    """The fields, with no repairs, and all that follows the closing fence. Raises `compat.ParseError`."""
+
+def read_exactly(file: _Path) -> dict[str, Any]:
+    """The fields that `parse_exactly` finds in `read_text(file)`."""
+
 def parse_toml(text: str) -> dict[str, Any]:
     """Raises `ValueError(line, message)`. Importing `tomllib` would cost a hook more than all its work."""
 

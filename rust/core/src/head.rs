@@ -1,7 +1,7 @@
 //! The fields that discovery needs, checked against the Agent Skills specification.
 
 use crate::diagnostic::{Code, Fault};
-use crate::frontmatter::{Field, Frontmatter, MANUAL_ONLY_KEY, Value, is_false};
+use crate::frontmatter::{Field, Frontmatter, MANUAL_ONLY_KEY, ManualOnly, Value};
 
 const MAX_NAME: usize = 64;
 const MAX_CHARACTERS: [(&str, usize); 2] = [("description", 1024), ("compatibility", 500)];
@@ -41,12 +41,12 @@ impl Head {
             }
         }
 
-        let (flag, line) = field(MANUAL_ONLY_KEY);
-        let says_manual = frontmatter.fields.contains_key(MANUAL_ONLY_KEY) && !is_false(flag);
-        let model_invocable = !says_manual && !frontmatter.may_be_manual_only;
-        if !model_invocable && !["true", "yes", "on"].iter().any(|word| flag.eq_ignore_ascii_case(word)) {
-            let message = "is unclear, so the skill is hidden from the model; write it once, as true or false";
-            report(Code::UnclearFlag, line, format!("{MANUAL_ONLY_KEY} {message}"));
+        let model_invocable = frontmatter.manual_only == ManualOnly::No;
+        if let ManualOnly::Unclear(line) = frontmatter.manual_only {
+            let message = format!(
+                "{MANUAL_ONLY_KEY} is unclear, so the skill is hidden from the model; write `{MANUAL_ONLY_KEY}: true` or `false`, once"
+            );
+            report(Code::UnclearFlag, line, message);
         }
 
         let (description, line) = field("description");

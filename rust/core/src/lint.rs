@@ -1,4 +1,4 @@
-//! The checks that need a skill's whole file, and that only `validate` pays for.
+//! The checks that need a skill's whole file, and that lenient discovery does not pay for.
 
 use std::path::Path;
 
@@ -42,6 +42,11 @@ pub(crate) fn check(file: &Path, frontmatter: &Frontmatter, faults: &mut Vec<Fau
         faults.push(Fault::new(Code::LongBody, message).on_line(first_line + MAX_BODY_LINES));
     }
     check_links(file, parts.body, first_line, faults);
+}
+
+/// The one error that can lie beyond the frontmatter.
+pub(crate) fn encoding_fault(file: &Path) -> Option<Fault> {
+    Decoded::new(&fs::read(file).ok()??, true).fault()
 }
 
 fn check_links(file: &Path, body: &str, first_line: usize, faults: &mut Vec<Fault>) {

@@ -43,8 +43,10 @@ impl Reading {
         if !file.as_os_str().as_encoded_bytes().ends_with(SKILL_FILE.as_bytes()) {
             faults.push(Fault::new(Code::FileNameCase, "most agents look only for SKILL.md; rename it"));
         }
-        if strictness == Strictness::Validate {
-            lint::check(file, &frontmatter, &mut faults);
+        match strictness {
+            Strictness::Lenient => faults.extend(frontmatter.bad_body.take()),
+            Strictness::Strict => faults.extend(lint::encoding_fault(file)),
+            Strictness::Validate => lint::check(file, &frontmatter, &mut faults),
         }
         let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
         Some(Self { head: Head::of(frontmatter, &folder.to_string_lossy(), &mut faults), faults })

@@ -1,5 +1,6 @@
 //! `nested_skills._core`: conversions between the core's types and Python's. `_core.pyi` documents the names.
 
+mod compat;
 mod convert;
 mod index;
 mod skill;
@@ -16,6 +17,8 @@ mod _core {
     use pyo3::prelude::*;
     use pyo3::types::PyTuple;
 
+    #[pymodule_export]
+    use crate::compat::{parse_exactly, read_exactly};
     use crate::convert::{Options, Raise, interruptible, strictness, toml_value};
     #[pymodule_export]
     use crate::index::{Index, restore_index};

@@ -41,6 +41,12 @@ pub fn split(text: &str) -> Result<Parts<'_>, Fault> {
         .on_line(fence_line))
 }
 
+/// Splits at the first two `---`, whatever else is on their lines, as the reference library does.
+pub fn split_anywhere(text: &str) -> Option<Parts<'_>> {
+    let (yaml, body) = text.strip_prefix("---")?.split_once("---")?;
+    (yaml.len() <= MAX_YAML_BYTES).then_some(Parts { yaml, first_line: 1, body })
+}
+
 pub(super) fn too_large() -> Fault {
     Fault::new(Code::TooLarge, "the frontmatter is over the limit of 64 KiB; shorten it, or add its closing ---")
         .on_line(1)

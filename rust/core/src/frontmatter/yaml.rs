@@ -1,6 +1,6 @@
 //! YAML events to values, with every scalar kept as its text.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput};
 use indexmap::IndexMap;
@@ -8,9 +8,12 @@ use indexmap::IndexMap;
 use crate::diagnostic::{Code, Fault};
 
 const MAX_NESTING: usize = 64;
-/// How many bytes of values aliases may stand for in all.
+/// How many bytes of values anchors and aliases may stand for in all.
 const MAX_EXPANSION: usize = 1 << 20;
 const NODE_BYTES: usize = 16;
+
+/// The problem that a fault names when the YAML is valid, and is a scalar or a list.
+pub const NOT_A_MAPPING: &str = "expected `key: value` lines";
 
 pub type Fields = IndexMap<String, Field>;
 
@@ -50,34 +53,46 @@ struct Reader<'a> {
     anchors: HashMap<usize, Value>,
     expanded: usize,
     repeats: Vec<Fault>,
-    /// YAML that stands before this piece, and may hold its anchors.
-    earlier: &'a str,
+    /// Only for an outline: the anchors of the document around it.
+    outer_anchors: Option<&'a HashSet<&'a str>>,
 }
 
 /// The fields of a document, and a fault for each repeated key. The last value of a key wins.
 pub(super) fn parse(yaml: &str, first_line: usize) -> Result<(Fields, Vec<Fault>), Fault> {
-    parse_piece(yaml, first_line, "")
-}
-
-/// `parse`, for a piece of a document. An alias to an anchor in `earlier` reads as empty text.
-pub(super) fn parse_piece(yaml: &str, first_line: usize, earlier: &str) -> Result<(Fields, Vec<Fault>), Fault> {
-    let parser = Parser::new_from_str_with_options(yaml, granit_parser::options! { emit_unresolved_aliases: true });
-    let (anchors, repeats) = Default::default();
-    let mut reader = Reader { parser, first_line, line: first_line, anchors, expanded: 0, repeats, earlier };
-    let mut document = None;
-    loop {
-        match reader.next()? {
-            Event::StreamEnd { .. } => return Ok((document.unwrap_or_default(), reader.repeats)),
-            event if !event.is_node() => {}
-            event => match reader.value(event, 0)? {
-                Value::Map(fields) if document.is_none() => document = Some(fields),
-                _ => return Err(reader.invalid("expected `key: value` lines")),
-            },
-        }
+    let mut reader = Reader::new(yaml, first_line, None);
+    match reader.document()? {
+        None => Ok(Default::default()),
+        Some((Value::Map(fields), _)) => Ok((fields, reader.repeats)),
+        Some((_, line)) => Err(reader.invalid(NOT_A_MAPPING).on_line(line)),
     }
 }
 
+/// A piece of a document, if it is valid by itself. Aliases read as empty text, so the time is linear.
+pub(super) fn outline(yaml: &str, outer_anchors: &HashSet<&str>) -> Option<Value> {
+    Reader::new(yaml, 1, Some(outer_anchors)).document().ok()?.map(|(value, _)| value)
+}
+
 impl<'a> Reader<'a> {
+    fn new(yaml: &'a str, first_line: usize, outer_anchors: Option<&'a HashSet<&'a str>>) -> Self {
+        let options = granit_parser::options! { emit_unresolved_aliases: true };
+        let parser = Parser::new_from_str_with_options(yaml, options);
+        let (anchors, repeats) = Default::default();
+        Self { parser, first_line, line: first_line, anchors, expanded: 0, repeats, outer_anchors }
+    }
+
+    /// The one document's value and first line. `None` if there are only comments.
+    fn document(&mut self) -> Result<Option<(Value, usize)>, Fault> {
+        let mut document = None;
+        loop {
+            match (self.next()?, self.line) {
+                (Event::StreamEnd { .. }, _) => return Ok(document),
+                (event, _) if !event.is_node() => {}
+                _ if document.is_some() => return Err(self.invalid("a second document starts")),
+                (event, line) => document = Some((self.value(event, 0)?, line)),
+            }
+        }
+    }
+
     fn next(&mut self) -> Result<Event<'a>, Fault> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => {
@@ -102,13 +117,18 @@ impl<'a> Reader<'a> {
             // The parser writes `~` for a value that is left out.
             Event::Scalar { style: ScalarStyle::Plain { implicit: true, .. }, .. } => Ok(Value::Text(String::new())),
             Event::Scalar { value, .. } => Ok(Value::Text(value.into_owned())),
+            Event::Alias { .. } if self.outer_anchors.is_some() => Ok(Value::Text(String::new())),
             Event::Alias { anchor_id, .. } => self.expand(anchor_id, level),
-            Event::UnresolvedAlias { name, .. } if self.earlier.contains(&format!("&{name}")) => {
+            Event::UnresolvedAlias { name, .. } if self.outer_anchors.is_some_and(|known| known.contains(&*name)) => {
                 Ok(Value::Text(String::new()))
             }
             _ => Err(self.invalid("an alias has no anchor")),
         }?;
-        self.anchors.extend(anchor.map(|id| (id, value.clone())));
+        if let Some(id) = anchor.filter(|_| self.outer_anchors.is_none()) {
+            // Anchors inside anchors multiply a value just as aliases do.
+            self.charge(value.measure(), level)?;
+            self.anchors.insert(id, value.clone());
+        }
         Ok(value)
     }
 
@@ -142,13 +162,14 @@ impl<'a> Reader<'a> {
 
     fn expand(&mut self, anchor: usize, level: usize) -> Result<Value, Fault> {
         // An anchor that is not finished yet contains this alias.
-        let value = self.anchors.get(&anchor).ok_or_else(|| self.over_limit())?;
-        let (bytes, levels) = value.measure();
+        let value = self.anchors.get(&anchor).ok_or_else(|| self.over_limit())?.clone();
+        self.charge(value.measure(), level)?;
+        Ok(value)
+    }
+
+    fn charge(&mut self, (bytes, levels): (usize, usize), level: usize) -> Result<(), Fault> {
         self.expanded += bytes;
-        if self.expanded > MAX_EXPANSION || level + levels > MAX_NESTING {
-            return Err(self.over_limit());
-        }
-        Ok(value.clone())
+        if self.expanded > MAX_EXPANSION || level + levels > MAX_NESTING { Err(self.over_limit()) } else { Ok(()) }
     }
 
     fn invalid(&self, problem: &str) -> Fault {
