@@ -1,0 +1,35 @@
+"""The reference's catalog, byte for byte. `Session.catalog` is the one that is gated."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from html import escape
+from pathlib import Path
+
+from .reading import as_path, read_required
+
+
+def to_prompt(skill_dirs: list[Path]) -> str:
+    """An `<available_skills>` block for these folders, in order. Raises what `read_properties` raises."""
+    resolve_parent = cache(os.path.realpath)
+    entries = (_entry(_resolve(skill_dir, resolve_parent)) for skill_dir in skill_dirs or ())
+    return f"<available_skills>\n{''.join(entries)}</available_skills>"
+
+
+def _entry(folder: str) -> str:
+    file, skill = read_required(folder)
+    return (
+        f"<skill>\n<name>\n{escape(skill.name)}\n</name>\n"
+        f"<description>\n{escape(skill.description)}\n</description>\n"
+        f"<location>\n{file}\n</location>\n</skill>\n"
+    )
+
+
+def _resolve(skill_dir: Path, resolve_parent: Callable[[str], str]) -> str:
+    """`Path.resolve`, which costs more than reading the skill, with the work shared among a container's skills."""
+    path = as_path(skill_dir)
+    parent, name = os.path.split(path)
+    # Windows also resolves junctions, short names and letter case.
+    if name in ("", ".", "..") or os.name == "nt" or os.path.islink(path):
+        return str(path.resolve())
+    return os.path.join(resolve_parent(parent), name)
