@@ -148,6 +148,13 @@ def test_each_repair_is_reported_on_its_line(root, lines, description, warned_li
     assert (found.description, places(faults)) == (description, [("repaired-yaml", line) for line in warned_lines])
 
 
+@cases(("lines", "cause"), ("description:\xa0Pays.", "U+00A0"), ("description: Pays.\nlicense: M\0IT", "U+0000"))
+def test_an_invisible_cause_is_named(root, lines, cause):
+    found, (fault,) = read(root, fenced(lines))
+    assert found.description == "Pays."
+    assert cause in fault.message
+
+
 @cases(
     "content",
     "---\nname: x\ndescription: Pays.\n---",
@@ -260,6 +267,7 @@ def test_a_clear_false_leaves_a_skill_to_the_model(root, description, value):
     (f"{FLAG}: false\n{FLAG}: true", True),
     (f"{FLAG}: true\n{FLAG}: false", False),
     (f"{FLAG} true", False),
+    (f"\xa0{FLAG}: true", False),
     (f"{FLAG} = true", False),
     (f"  {FLAG}: true", False),
     (f"\t{FLAG}: true", False),

@@ -34,7 +34,7 @@ fn line_of_doubt(fields: &Fields) -> Option<usize> {
     fields.iter().find_map(|(key, field)| match (key.as_str(), &field.value) {
         ("<<", Value::List(items)) => items.iter().find_map(merged),
         ("<<", value) => merged(value),
-        _ => (after_key(key) == Some("") && !is_false(text_of(field))).then_some(field.line),
+        _ => (after_key(key.trim()) == Some("") && !is_false(text_of(field))).then_some(field.line),
     })
 }
 

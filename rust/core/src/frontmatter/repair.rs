@@ -74,7 +74,11 @@ impl Repair<'_> {
             };
         }
         let _ = write!(self.yaml, "\"{}", "\n".repeat(entry.lines.len()));
-        self.faults.push(quote_it(entry, "is not valid YAML: it is read as text here, and some agents drop the skill"));
+        let is_unseen = |&c: &char| c == '\u{feff}' || (c.is_control() || c.is_whitespace()) && !" \t".contains(c);
+        let unseen = entry.lines.iter().flat_map(|line| line.chars()).find(is_unseen);
+        let note = unseen.map(|c| format!(" (remove its invisible U+{:04X})", c as u32)).unwrap_or_default();
+        let problem = format!("is not valid YAML{note}: it is read as text here, and some agents drop the skill");
+        self.faults.push(quote_it(entry, &problem));
     }
 
     /// Repairs the entries inside `entry`, and says whether that was enough.
