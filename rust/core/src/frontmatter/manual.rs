@@ -20,7 +20,7 @@ impl ManualOnly {
         }
         // A stray quote or a repair may have swallowed the line, or a repeated key overruled it.
         let swallowed = || {
-            let lines = yaml.lines().map(|line| if repaired { line.trim_start_matches([' ', '\t']) } else { line });
+            let lines = yaml.lines().map(|line| if repaired { line.trim_start() } else { line });
             let is_read = |at| fields.get(MANUAL_ONLY_KEY).is_some_and(|field| field.line == at);
             (first_line..).zip(lines).find(|&(at, line)| line_may_hide(line) && !is_read(at)).map(|(at, _)| at)
         };
@@ -48,7 +48,7 @@ fn line_may_hide(line: &str) -> bool {
 
 /// What follows the key, if `text` starts with it: in any letter case, and with `-`, `_` or nothing between its words.
 fn after_key(text: &str) -> Option<&str> {
-    MANUAL_ONLY_KEY.split('-').try_fold(text, |rest, word| {
+    ["disable", "model", "invocation"].iter().try_fold(text, |rest, word| {
         let (start, rest) = rest.strip_prefix(['-', '_']).unwrap_or(rest).split_at_checked(word.len())?;
         start.eq_ignore_ascii_case(word).then_some(rest)
     })

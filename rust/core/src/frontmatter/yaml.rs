@@ -150,13 +150,13 @@ impl<'a> Reader<'a> {
                 event => (self.value(event, level)?, self.line),
             };
             let Value::Text(key) = key else { return Err(self.invalid("a key must be text")) };
-            if fields.contains_key(&key) {
+            let event = self.next()?;
+            if let (at, Some(_)) = fields.insert_full(key, Field { value: self.value(event, level)?, line }) {
+                let key = &fields.keys()[at];
                 let message =
                     format!("{key:?} is repeated: the last wins here, and some agents drop the skill; keep one");
                 self.repeats.push(Fault::new(Code::RepairedYaml, message).on_line(line));
             }
-            let event = self.next()?;
-            fields.insert(key, Field { value: self.value(event, level)?, line });
         }
     }
 
