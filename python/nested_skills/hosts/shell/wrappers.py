@@ -1,0 +1,102 @@
+"""Programs that run another: `sudo`, `env`, `git -C`, `bash -c` and their kin."""
+
+from __future__ import annotations
+
+import os
+
+from .script import Command, resolve
+
+SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
+KEYWORDS = {"!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"}
+# Programs that run the rest of the line, each with its options that take a value.
+PREFIXES = {
+    "builtin": "",
+    "command": "",
+    "doas": "-u -C",
+    "env": "-u --unset -C --chdir",
+    "exec": "-a",
+    "nice": "-n --adjustment",
+    "nohup": "",
+    "stdbuf": "-i -o -e",
+    "sudo": "-u --user -g --group -p -D --chdir",
+    "time": "-f -o",
+    "timeout": "-s --signal -k --kill-after",
+    "xargs": "-a -d -E -I -L -n -P -s",
+}
+DIRECTORY_OPTIONS = {
+    "env": "-C --chdir",
+    "git": "-C",
+    "make": "-C --directory",
+    "pnpm": "-C --dir",
+    "sudo": "-D --chdir",
+    "uv": "--directory",
+    "yarn": "--cwd",
+}
+
+
+def is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
+
+
+def strip_prefixes(command: Command) -> list[str]:
+    """Drop what precedes the real program, and return the assignments among it."""
+    words, assignments = command.words[::-1], []
+    while words:
+        prefix = os.path.basename(words[-1])
+        if is_assignment(words[-1]):
+            assignments.append(words.pop())
+        elif words[-1] in KEYWORDS:
+            words.pop()
+        elif prefix in PREFIXES and words[-2:] != ["-v", "command"]:
+            words.pop()
+            while words and words[-1].startswith("-"):
+                option, equals, value = words.pop().partition("=")
+                if words and not equals and option in PREFIXES[prefix].split():
+                    value = words.pop()
+                if option in DIRECTORY_OPTIONS.get(prefix, "").split():
+                    command.directory = resolve(command.directory, value)
+            if words and prefix == "timeout":
+                words.pop()
+        else:
+            break
+    command.words = words[::-1]
+    return assignments
+
+
+def apply_directory_option(command: Command) -> None:
+    """Turn `git -C DIR log` into `git log` in DIR."""
+    options = DIRECTORY_OPTIONS.get(command.program, "").split()
+    if not options:
+        return
+    kept, rest = command.words[:1], iter(command.words[1:])
+    for word in rest:
+        option, equals, value = word.partition("=")
+        if option in options:
+            command.directory = resolve(command.directory, value if equals else next(rest, ""))
+            continue
+        kept.append(word)
+        if command.program == "git" and not word.startswith("-") and kept[-2] != "-c":
+            break  # After the subcommand, -C means other things.
+    command.words = [*kept, *rest]
+
+
+def inline_script(command: Command) -> str:
+    """The text that a shell is given with -c, or on stdin."""
+    has_c = False
+    arguments = iter(command.words[1:])
+    for word in arguments:
+        if not word.startswith(("-", "+")):
+            return word if has_c else ""
+        if not word.startswith("--"):
+            has_c |= "c" in word
+            if word.endswith(("o", "O")):
+                next(arguments, None)
+    return command.stdin
+
+
+def known_output(command: Command) -> str:
+    """What a command sends down a pipe, where that is plain from its text."""
+    if command.program == "echo":
+        return " ".join(command.words[1:])
+    return command.stdin if command.words == ["cat"] else ""
