@@ -139,6 +139,7 @@ def test_a_repair_leaves_the_other_fields_alone(root, typed, meant):
 @cases(
     ("lines", "description", "warned_lines"),
     ("description:Pays.", "Pays.", [3]),
+    (":\ndescription: a: b\nd:\n?", "a: b", [4, 7]),
     ("description: Pays.\nAny Key (at all): a #b", "Pays.", []),
     ("description: Fixes #12\nAny Key (at all): a", "Fixes #12", [3]),
     ("a: `b`\n  c\ndescription: Fixes #12\nd: e: f\nd: g", "Fixes #12", [3, 5, 6, 7]),

@@ -37,7 +37,8 @@ fn check_repairs(yaml: &str) {
         }
         (Err(_), Ok(read)) => {
             assert!(!read.repairs.is_empty(), "a repair was silent");
-            let lines = 1..=yaml.lines().count();
+            // The parser places an empty key at the next token, which may be the closing fence.
+            let lines = 1..=yaml.lines().count() + 1;
             assert!(read.repairs.iter().all(|fault| fault.line.is_some_and(|line| lines.contains(&line))));
         }
         (Err(_), Err(_)) => {}
