@@ -133,13 +133,13 @@ def test_on_conflict(root, home, on_conflict, announced, listed, bare):
     assert [session.find(name).scope for name in (".:lint", "~:lint")] == [".", None]
 
 
-def test_the_deepest_touched_namesake_overrides_the_root(root):
+def test_only_the_first_namesake_overrides_the_root(root):
     build(root, *(skill(f"{scope}/.agents/skills/lint") for scope in (".", "a", "b")))
     session = ns.Session(root, on_conflict="override")
     assert [session.touch(scope).names for scope in "ab"] == [["lint"], ["b:lint"]]
     session.compacted()
     assert session.touch("f") is None
-    assert ids(session.listed().values()) == ["b:lint", "a:lint"]
+    assert ids(session.listed().values()) == ["a:lint", "b:lint"]
 
 
 def test_what_is_listed_from_the_start_is_no_news(start):
@@ -343,3 +343,74 @@ def test_a_body_that_is_not_utf8_names_its_line(root):
 def test_a_wrong_option_is_named(start, options, error):
     with pytest.raises(error, match=next(iter(options))):
         start(**options)
+
+
+@pytest.mark.parametrize("end", ["deleted", "manual", "forgotten"])
+def test_the_roots_skill_returns_when_an_override_ends(root, end):
+    session = ns.Session(
+        build(root, skill(".agents/skills/lint"), skill("a/.agents/skills/lint")), on_conflict="override"
+    )
+    session.touch("a/f")
+    if end == "deleted":
+        shutil.rmtree(root / "a")
+    elif end == "manual":
+        build(root, skill("a/.agents/skills/lint", extra=MANUAL))
+    else:
+        session.compacted(keep_touched=False)
+    assert (session.find("lint").id, ids(session.listed().values())) == ("lint", ["lint"])
+    build(root, skill("a/.agents/skills/lint"))
+    assert (session.touch("a/f").names, session.find("lint").id) == (["lint"], "a:lint")
+
+
+def test_a_forgotten_scope_comes_back_at_the_end_under_its_old_name(start):
+    session = start()
+    session.touch("pkg/web/f")
+    session.compacted(keep_touched=False)
+    session.touch("pkg/api/f")
+    session.touch("pkg/web/f")
+    assert names(session) == ["style", "db", "pkg/api:lint", "lint", "widgets"]
+
+
+def test_a_saved_session_moves_with_its_root(start, repo):
+    state = start(directory="pkg").state()
+    assert ns.Session.restore(state, repo.rename(repo.with_name("moved"))).touch("web/f").names[-1] == "widgets"
+
+
+@pytest.mark.parametrize("stable_prompt", [False, True])
+def test_restore_can_switch_stable_prompt(start, stable_prompt):
+    session = ns.Session.restore(start(stable_prompt=not stable_prompt).state(), stable_prompt=stable_prompt)
+    session.touch("pkg/f")
+    assert names(session) == (["style"] if stable_prompt else ["style", "lint"])
+
+
+def test_a_stable_catalog_never_refills_or_loses_a_skill_to_a_namesake(root):
+    build(root, *(skill(f"a/.agents/skills/{name}") for name in "xyz"), {"a/b/": ""})
+    session = ns.Session(root, stable_prompt=True, budget=30, directory="a/b")
+    build(root, skill("a/b/.agents/skills/y"))
+    shutil.rmtree(root / "a/.agents/skills/x")
+    assert (ids(session.listed().values()), ids(session.omitted())) == (["a:y"], ["a:z"])
+    build(root, skill("a/.agents/skills/x"))
+    assert names(session) == ["y"]
+    assert "a:x" in ids([*(news := session.touch("f")).skills, *news.omitted])
+
+
+def test_the_scope_table_leaves_out_what_compaction_lists(start):
+    session = start()
+    session.touch("pkg/web/f")
+    session.compacted()
+    assert session.scope_table().splitlines()[1:] == ["pkg: 1", "pkg/api: 2"]
+
+
+def test_a_name_that_is_gone_or_impossible_is_not_found(start, repo):
+    session = start(stable_prompt=True)
+    session.touch("pkg/web/f", "\ud800")
+    shutil.rmtree(repo / "pkg/web")
+    for name in ("widgets", "\ud800:x", "a\0:b"):
+        with pytest.raises(ns.SkillNotFoundError, match=r'"\.$'):
+            session.load(name)
+
+
+@pytest.mark.parametrize("by", ["model", "user"])
+def test_a_denied_skill_loads_for_nobody(start, by):
+    with pytest.raises(ns.SkillPermissionError, match="deny"):
+        start(permissions={"db": "deny"}).load("db", by=by)

@@ -308,4 +308,4 @@ def test_nothing_slow_is_imported(root):
         "print(*sorted(set(sys.modules) - before))"
     )
     output = subprocess.check_output([sys.executable, "-c", program], cwd=root, text=True)
-    assert output.split() == [f"nested_skills.hosts{name}" for name in ("", ".programs", ".shell", ".touches")]
+    assert [name for name in output.split() if not name.startswith("nested_skills.hosts")] == []

@@ -22,9 +22,10 @@ class Access:
         self._permissions = permissions
 
     def is_trusted(self, skill: Skill) -> bool:
-        if skill.scope is None:
-            return True
-        return self._trusted(skill.location) if callable(self._trusted) else self._trusted
+        return skill.scope is None or self.is_trusted_path(skill.location)
+
+    def is_trusted_path(self, location: str) -> bool:
+        return self._trusted(location) if callable(self._trusted) else self._trusted
 
     def permission(self, skill: Skill) -> str:
         return permission(self._permissions, skill) if self._permissions else "allow"
@@ -36,6 +37,11 @@ class Access:
         if self.permission(skill) == "deny":
             return "the user's permissions deny it"
         return None if self.is_trusted(skill) else "its project is not trusted"
+
+    def require_for_user(self, skill: Skill) -> None:
+        """What a user invokes reaches the model too."""
+        if self.permission(skill) == "deny":
+            raise SkillPermissionError(f'The skill "{attribute(skill.name)}" was not loaded: permissions deny it.')
 
     def require_for_model(self, skill: Skill, ask: Callable[[Skill], bool] | None) -> None:
         reason = self.why_hidden(skill)

@@ -107,7 +107,9 @@ class Draft:
         return "\n\n".join(self._block(scope, entries, scope == last) for scope, entries in scopes.items())
 
     def _block(self, scope: str | None, entries: list[Entry], is_last: bool) -> str:
-        where = "this project" if scope in (None, ".") else f"the files in {attribute(scope or '')}"
+        where = (
+            "every project" if scope is None else "this project" if scope == "." else f"the files in {attribute(scope)}"
+        )
         how = "read the file of" if self._by_path else "load by name"
         advice = f"Before going on, {how} each one that fits the task"
         if all(entry in self._contents for entry in entries):

@@ -9,7 +9,7 @@ from .escaping import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
+    from collections.abc import Container, Iterable
     from typing import Any
 
     from ._core import Skill
@@ -26,7 +26,7 @@ class Conversation:
         self.told: dict[str, int] = {}
         """The ids that the model has been told of, each with a checksum of the description it was given."""
         self.frozen: dict[str, str] | None = None
-        """Under `stable_prompt`, the catalog's ids and descriptions."""
+        """Under `stable_prompt`, the catalog's ids and descriptions; `""` for those that the budget left out."""
         self.scope_table: str | None = None
 
     def touch(self, scope: str) -> None:
@@ -60,6 +60,22 @@ class Conversation:
 
     def is_overridden(self, skill_id: str) -> bool:
         return self.names[self.revealed[skill_id]] != skill_id
+
+    def overridden(self) -> dict[str, str]:
+        """The ids whose names a nested skill has taken, with those names."""
+        return {key: name for key, name in self.revealed.items() if self.names[name] != key}
+
+    def end_overrides(self, present: Container[str]) -> None:
+        """Gives each name back if the skill that took it is not `present`."""
+        for key, name in self.overridden().items():
+            if (taker := self.names[name]) not in present:
+                self.names[name] = key
+                for record in (self.revealed, self.told, self.frozen or {}):
+                    record.pop(taker, None)
+
+    def reorder(self, ids: Iterable[str]) -> None:
+        """Any other skill goes to the end if it is revealed again, under the name that it had."""
+        self.revealed = self.overridden() | {key: self.revealed[key] for key in ids}
 
     def to_json(self) -> dict[str, Any]:
         # Order matters, and some stores sort the keys of an object, so ordered parts are lists.

@@ -8,7 +8,7 @@ from functools import lru_cache
 from . import _core
 from .config import PROJECT_FILE, global_container, trust_file, user_file, user_folder
 from .options import for_core
-from .paths import is_within, upward
+from .paths import is_nameable, is_within, upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
     index = source if isinstance(source, _core.Index) else _core.unwalked(source, for_core({"global_skills": True}))
     root = index.location
     absolute = os.path.join(root, path)
-    if "\0" in absolute:
+    if not is_nameable(absolute):
         return False
     real = os.path.realpath(absolute)
     # Hosts read the usual containers themselves, so a project's options cannot take one out.

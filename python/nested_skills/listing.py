@@ -83,17 +83,14 @@ class Listing:
         conversation = self._conversation
         conversation.told.clear()
         conversation.frozen = conversation.scope_table = None
-        self._view.check([*self.start_scopes(), *conversation.touched])
-        start = self.start_skills()
-        entries = self.reveal(self._with_touched(start, reversed(conversation.touched)))
-        conversation.revealed = {entry.skill.id: entry.name for entry in entries} | conversation.revealed
-        if self._options["stable_prompt"]:
-            conversation.frozen = {entry.skill.id: entry.description for entry in entries}
+        entries = self._current(reversed(conversation.touched))
+        conversation.reorder(entry.skill.id for entry in entries)
+        self.obey_stable_prompt()
         if self._options["has_catalog"]:
             # What the catalog shows from the start is no news. A touch still has bodies to add in inject mode.
-            shown = [] if self._options["mode"] == "inject" else catalog.fit(entries, self._options["budget"])[0]
+            shown = [] if self._options["mode"] == "inject" else self._fit(entries)[0]
             known = {entry.skill.id for entry in shown}
-            for skill in start:
+            for skill in self.start_skills():
                 if skill.id in conversation.revealed and (skill.id in known or not is_nested(skill)):
                     conversation.tell(skill)
         log(lambda: self._beginning(entries))
@@ -101,24 +98,52 @@ class Listing:
     def _beginning(self, entries: list[Entry]) -> Iterator[str]:
         yield f"catalog starts in {self._view.index.location}"
         yield from (f"listed {entry.skill.id} as {entry.name}" for entry in entries)
+        yield from (f"pinned {scope} has no skills" for scope in self._pinned if not self._view.index.skills_in(scope))
         gated = (skill for skill in self._view.index.skills if skill.id not in self._conversation.revealed)
-        yield from (
-            f"hidden {skill.id}: until a file in {skill.scope} is touched" for skill in filter(is_nested, gated)
-        )
+        yield from (f"hidden {s.id}: until a file in {s.scope} is touched" for s in filter(is_nested, gated))
 
-    def _with_touched(self, start: list[Skill], scopes: Iterable[str]) -> list[Skill]:
-        touched = (skill for scope in scopes for skill in self._view.covering(scope) if is_nested(skill))
-        return list({skill.id: skill for skill in (*start, *touched)}.values())
+    def obey_stable_prompt(self) -> None:
+        if not self._options["stable_prompt"]:
+            self._conversation.frozen = None
+        elif self._conversation.frozen is None:
+            listed, omitted = self.fitted()
+            frozen = {entry.skill.id: entry.description for entry in listed}
+            self._conversation.frozen = frozen | {entry.skill.id: "" for entry in omitted}
 
     def entries(self) -> list[Entry]:
-        """Everything revealed that is still on disk and allowed, in the catalog's order."""
-        conversation = self._conversation
-        self._view.check([*self.start_scopes(), *conversation.touched])
-        current = self._with_touched(self.start_skills(), conversation.touched)
-        if conversation.frozen is not None:
-            skills = {skill.id: skill for skill in self.visible(current)}
-            frozen = (item for item in conversation.frozen.items() if item[0] in skills)
-            return [Entry(skills[key], conversation.revealed[key], description) for key, description in frozen]
-        entries = {entry.skill.id: entry for entry in self.reveal(current)}
-        ordered = (entries[key] for key in conversation.revealed if key in entries)
-        return sorted(ordered, key=lambda entry: is_nested(entry.skill))
+        """Everything revealed that is still on disk and allowed."""
+        return self._current(self._conversation.touched)
+
+    def _current(self, touched: Iterable[str]) -> list[Entry]:
+        self._view.check([*self.start_scopes(), *self._conversation.touched])
+        nested = (skill for scope in touched for skill in self._view.covering(scope) if is_nested(skill))
+        skills = list({skill.id: skill for skill in (*self.start_skills(), *nested)}.values())
+        if self._conversation.overridden():
+            self._conversation.end_overrides({skill.id for skill in self.visible(skills)})
+        return self.reveal(skills)
+
+    def fitted(self) -> tuple[list[Entry], list[Entry]]:
+        """The catalog's entries, and those that its budget leaves out."""
+        entries = self.entries()
+        return self._fit(entries) if self._conversation.frozen is None else self._frozen(self._conversation.frozen)
+
+    def _fit(self, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+        """Root and global skills, and those that override one, come first; the rest are in the order revealed."""
+        by_id, overriding = {entry.skill.id: entry for entry in entries}, self._conversation.overridden().values()
+        ordered = [by_id[key] for key in self._conversation.revealed if key in by_id]
+        ordered.sort(key=lambda entry: is_nested(entry.skill) and entry.name not in overriding)
+        return catalog.fit(ordered, self._options["budget"])
+
+    def _frozen(self, frozen: dict[str, str]) -> tuple[list[Entry], list[Entry]]:
+        """A skill that is gone or no longer allowed is dropped for good, and nothing takes its place."""
+        conversation, index = self._conversation, self._view.index
+        places = [*self.start_scopes(), *conversation.touched]
+        on_disk = (skill for place in places for skill in index.skills_for(place, shadowed=True))
+        skills = {
+            skill.id: skill for skill in self.visible(dict.fromkeys(on_disk)) if skill.id in conversation.revealed
+        }
+        for key in frozen.keys() - skills.keys():
+            del frozen[key]
+            conversation.told.pop(key, None)
+        entries = {key: Entry(skills[key], conversation.revealed[key], text) for key, text in frozen.items()}
+        return [entries[key] for key in frozen if frozen[key]], [entries[key] for key in frozen if not frozen[key]]

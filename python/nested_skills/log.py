@@ -11,8 +11,10 @@ from .escaping import one_line
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+    from typing import Any
 
 _INFO = 20
+_WARNED: dict[Any, int] = {}
 
 
 def log(messages: Callable[[], Iterable[str]]) -> None:
@@ -35,4 +37,4 @@ def log(messages: Callable[[], Iterable[str]]) -> None:
         except OSError as error:
             import warnings
 
-            warnings.warn(f"NESTED_SKILLS_LOG cannot be written: {error}", stacklevel=1)
+            warnings.warn_explicit(f"cannot be written: {error}", UserWarning, "NESTED_SKILLS_LOG", 0, registry=_WARNED)

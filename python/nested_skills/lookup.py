@@ -41,18 +41,24 @@ class Lookup:
                     break
         if refused:
             return refused
-        # The model is offered only what it can already see.
-        known = self.completions("") if by == "user" else [entry.name for entry in self._listing.entries()]
-        hint = did_you_mean(name, [*known, *(self._announced() if by == "model" else ())])
+        hint = self._hint_for_user(name) if by == "user" else did_you_mean(name, self._seen_by_model())
         raise SkillNotFoundError(f'No skill is named "{attribute(name[:200])}".{xml(hint)}')
 
-    def _announced(self) -> Iterator[str]:
-        """Under `stable_prompt`, the names that the model has seen and the catalog lacks."""
-        conversation = self._conversation
-        listed = conversation.revealed if conversation.frozen is None else conversation.frozen
-        return (name for key, name in conversation.revealed.items() if key in conversation.told and key not in listed)
+    def _seen_by_model(self) -> set[str]:
+        announced = (entry for entry in self._listing.entries() if entry.skill.id in self._conversation.told)
+        return {entry.name for entry in (*self._listing.fitted()[0], *announced)}
+
+    def _hint_for_user(self, name: str) -> str:
+        known = self.completions("")
+        errors = (fault for fault in self._view.index.diagnostics if fault.severity == "error")
+        errors = (fault for fault in errors if self._access.is_trusted_path(str(fault.path)))
+        broken = next((fault for fault in errors if name in (fault.path.name, fault.path.parent.name)), None)
+        return f" {broken}" if broken else did_you_mean(name, known)
 
     def _candidates(self, name: str, by: str) -> Iterator[Skill]:
+        if self._conversation.overridden():
+            # This gives a name back if the skill that took it is gone.
+            self._listing.entries()
         names = self._conversation.names
         # A model may repeat a name as the catalog's XML spells it.
         bound = names.get(name) or names.get(name.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))

@@ -19,3 +19,11 @@ def upward(path: str, top: str | None = None) -> Iterator[str]:
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it, by their text alone."""
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
+def is_nameable(path: str) -> bool:
+    """Whether a file could have this path. A model's JSON may hold NUL, or half of a surrogate pair."""
+    try:
+        return b"\0" not in os.fsencode(path)
+    except UnicodeError:
+        return False

@@ -15,6 +15,7 @@ from .conversation import Conversation
 from .errors import SkillError
 from .listing import Listing
 from .log import log
+from .paths import is_nameable, is_within
 from .permissions import checked_layers
 from .view import View, depth
 
@@ -74,8 +75,11 @@ class Session:
         self._directory = os.path.abspath(os.path.join(source.location, directory or "."))
         if directory is not None and _conversation is None and not os.path.isdir(self._directory):
             raise NotADirectoryError(errno.ENOTDIR, "directory must be an existing directory", self._directory)
+        # Kept relative, so that a saved session can move with its root.
+        is_inside = is_within(self._directory, source.location)
+        self._options["directory"] = os.path.relpath(self._directory, source.location) if is_inside else self._directory
         # A function cannot be saved, so a session restored without it trusts nothing.
-        self._options |= {"directory": self._directory, "trusted": trusted is True}
+        self._options["trusted"] = trusted is True
         self._ask = ask
         self._lock = RLock()
         self._access = Access(trusted, self._options["permissions"])
@@ -86,6 +90,8 @@ class Session:
         self._listing = Listing(self._view, self._access, self._conversation, self._options)
         if _conversation is None:
             self._listing.begin()
+        else:
+            self._listing.obey_stable_prompt()
 
     @property
     def index(self) -> Index:
@@ -106,7 +112,7 @@ class Session:
 
     def _fit(self) -> tuple[list[Entry], list[Entry]]:
         with self._lock:
-            listed, omitted = catalog.fit(self._listing.entries(), self._options["budget"])
+            listed, omitted = self._listing.fitted()
         if omitted:
             log(lambda: (f"omitted {entry.skill.id}: the catalog's budget is full" for entry in omitted))
         return listed, omitted
@@ -119,7 +125,8 @@ class Session:
         `max_bytes` bounds the announcement's whole text. Skills for which `known` is true are not announced,
         because the host does that itself.
         """
-        located = (self._view.index.locate(os.path.join(self._directory, path)) for path in paths)
+        absolute = (os.path.join(self._directory, os.fsdecode(path)) for path in paths)
+        located = map(self._view.index.locate, filter(is_nameable, absolute))
         places = [place for place in dict.fromkeys(located) if place is not None]
         if not places or self._options["mode"] == "off":
             return None
@@ -184,7 +191,7 @@ class Session:
     ) -> str:
         """The `<skill_content>` block for a shown name, an id, or `.:name` for the root's.
 
-        Raises `SkillNotFoundError`, or `SkillPermissionError` if the model may not load it. `ask` stands in for the
+        Raises `SkillNotFoundError`, or `SkillPermissionError` if it may not be loaded. `ask` stands in for the
         session's own callback.
         """
         from .content import skill_content
@@ -193,6 +200,8 @@ class Session:
         if by == "model":
             # Outside the lock: the user may take a while.
             self._access.require_for_model(skill, ask or self._ask)
+        else:
+            self._access.require_for_user(skill)
         with self._lock:
             shown = self._listing.name_for_load(skill) if by == "model" else name
         log(lambda: [f"loaded {skill.id} for the {by}"])
@@ -246,8 +255,8 @@ class Session:
         with self._lock:
             if self._conversation.scope_table is None:
                 skills = () if self._options["mode"] == "off" else self._view.walk()
-                start = {skill.id for skill in self._listing.start_skills()}
-                hidden = self._listing.visible(skill for skill in skills if is_nested(skill) and skill.id not in start)
+                shown = {entry.skill.id for entries in self._listing.fitted() for entry in entries}
+                hidden = self._listing.visible(skill for skill in skills if is_nested(skill) and skill.id not in shown)
                 self._conversation.scope_table = scope_table(skill.scope or "." for skill in hidden)
             return self._conversation.scope_table
 

@@ -7,6 +7,7 @@ import os
 from . import _core
 from .conversation import qualified_name
 from .log import log
+from .paths import is_nameable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class View:
     def check(self, paths: Iterable[str]) -> None:
         """Reads again the root and the ancestors of `paths`."""
         if self._live:
-            self.index = self.index.refresh(".", *paths)
+            self.index = self.index.refresh(".", *filter(is_nameable, paths))
 
     def walk(self, again: bool = False) -> tuple[Skill, ...]:
         if not self.index.walked or (again and self._live):
@@ -52,6 +53,8 @@ class View:
 
     def by_id(self, skill_id: str) -> Skill | None:
         """The skill with this id, or `.:name`, as it is on disk now."""
+        if not is_nameable(skill_id.replace("\0", "")):
+            return None
         # A name may hold colons too, so each is tried as the one after the scope.
         scopes = [".", *(skill_id[:at] for at, character in enumerate(skill_id[:4096]) if character == ":")][:8]
         self.check(scopes)
