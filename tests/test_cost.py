@@ -140,3 +140,8 @@ def test_nothing_else_loads_the_tokenizer(repo):
     )
     grown = subprocess.run([sys.executable, "-c", code, repo], capture_output=True, text=True, check=True).stdout
     assert int(grown) * 4096 > 10 << 20, "the vocabulary was in memory before cost() asked for it"
+
+
+def test_a_stable_prompt_does_not_hide_what_a_scope_costs(repo):
+    index = ns.discover(repo)
+    assert ns.cost(index, stable_prompt=True, live=True) == ns.cost(index)

@@ -83,11 +83,12 @@ class _Meter:
         return self._counter(text) if text else 0
 
     def session(self, **options: Any) -> Session:
-        return Session(self._index, **(self._options | options), live=False)
+        return Session(self._index, **{**self._options, **options, "live": False})
 
     def _entered(self, *scopes: str) -> Session:
-        # The figures are catalogs, so no body is read for an announcement.
-        session = self.session(mode="off" if self._options.get("mode") == "off" else "announce")
+        # The figures are catalogs, so no body is read for an announcement. A stable prompt only puts the cost off
+        # until compaction, and pays it in announcements meanwhile.
+        session = self.session(mode="off" if self._options.get("mode") == "off" else "announce", stable_prompt=False)
         session.touch(*(f"{self._index.location}/{scope}" for scope in scopes))
         return session
 
