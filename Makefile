@@ -23,6 +23,7 @@ lint: dev
 	cargo fmt --all --check
 	cargo clippy --locked --quiet --all-targets -- -D warnings
 	cargo fmt --check --manifest-path benches/floor/Cargo.toml
+	cargo fmt --check --manifest-path rust/fuzz/Cargo.toml
 
 wheel: dev
 	rm -rf dist
@@ -31,6 +32,10 @@ wheel: dev
 
 bench: dev $(RIPGREP) $(if $(shell command -v npm),$(HOSTS))
 	$(BIN)/pytest benches $(ARGS)
+
+fuzz: .tools/bin/cargo-fuzz
+	.tools/bin/cargo-fuzz run --fuzz-dir rust/fuzz --sanitizer none frontmatter -- \
+		-dict=rust/fuzz/frontmatter.dict -max_total_time=180 -timeout=2 $(ARGS)
 
 dev: $(UV)
 	$(UV) sync --locked --all-extras --all-groups --python $(PYTHON)
@@ -41,6 +46,9 @@ $(UV):
 
 $(RIPGREP):
 	cargo install ripgrep --version 15.1.0 --locked --quiet --root .tools
+
+.tools/bin/cargo-fuzz:
+	cargo install cargo-fuzz --locked --quiet --root .tools
 
 $(HOSTS): tests/e2e/package-lock.json
 	npm ci --ignore-scripts --prefix tests/e2e
