@@ -121,6 +121,7 @@ def test_flags_win_over_the_project_and_that_over_the_user(repo, home, encoding)
         ('mode = "loud"', ": mode must be one of"),
         ('budget = "big"', ": budget must be a whole number"),
         ('containers = ["/x"]', ": containers must be paths below a scope"),
+        ('pinned = ["../x"]', ": pinned must list paths below the root"),
         ("trusted = true", ": trusted is not an option"),
         ('[permissions]\nlint = "yes"', ": permissions.lint must be one of"),
         ("gate = true\nmode = inject", ":2: is not valid TOML"),
@@ -190,7 +191,6 @@ def test_which_explains_an_absence(repo, folder, files, words):
         (".agents/skills/group/x.md", "", "loose file"),
         (".agents/skills/x", Link("gone"), "leads nowhere"),
         (".agents/skills/x/", "", "has no SKILL.md"),
-        (".agents/skills/group/", "", "has no SKILL.md"),
     ],
 )
 def test_which_explains_what_is_no_skill(repo, path, content, words):
@@ -224,3 +224,16 @@ def test_a_session_imports_nothing_heavy(repo):
 
 def test_every_public_name_exists():
     assert all(getattr(ns, name) is not None for name in ns.__all__)
+
+
+def test_a_skill_that_failed_to_load_is_mentioned_where_it_is_missed(repo):
+    build(repo, {"pkg/web/.claude/skills/bad/SKILL.md": "# Bad"})
+    assert "bad/SKILL.md:1: has no frontmatter" in run("load", "bad", cwd=repo).stderr
+    assert "bad/SKILL.md:1: has no frontmatter" in run("which", "pkg/web/f", cwd=repo).stdout
+    assert "bad" not in run("which", "pkg/api/f", cwd=repo).stdout
+    assert "pinned typo has no skills" in run("catalog", "--pin", "typo", cwd=repo).stderr
+
+
+def test_validate_checks_every_skill_below_a_path_once(repo):
+    build(repo, skill("lib/BAD"), skill("lib/.agents/skills/WORSE"), {"lib/.claude/skills": Link("../.agents/skills")})
+    assert run("validate", "lib", cwd=repo).stderr == "2 skills: 2 errors, 0 warnings\n"

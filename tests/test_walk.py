@@ -152,6 +152,7 @@ def test_groups_and_what_is_never_searched(root):
     [
         ({".agents/skills/deploy.md": ""}, "loose-file"),
         ({".agents/skills/SKILL.md": ""}, "loose-file"),
+        ({".agents/skills/group/deploy.md": "---\n"}, "loose-file"),
         ({".agents/skills/x/SKILL.md.txt": "", ".agents/skills/x/more/a": ""}, "no-skill-file"),
         ({".agents/skills/x/SKILL.md/": ""}, "not-a-file"),
         ({".agents/skills/x": "../../lib/x"}, "not-a-directory"),
@@ -194,6 +195,7 @@ def test_directory_links(root, tmp_path):
     index = check(root, ["ext/q:y", "p:x"])
     check(root, ["p:x"], follow_symlinks=False)
     located = ["alias/new.ts", "ext/q/f", "ext/back/f", "up/repo/p", "up/f", "ext/../f", "alias/../p"]
+    assert index.locate("ext/q/../f") == "ext/f"
     assert list(map(index.locate, located)) == ["p/new.ts", "ext/q/f", "p/f", "p", None, None, "p"]
 
 
@@ -233,9 +235,10 @@ def test_an_index_pickles_whole(root, home):
 
 
 def test_find_skill_dirs(root):
-    folders = [".claude/skills/g/a", "docs/b", "docs/b/.agents/skills/c", "docs-old/d"]
-    left_out = ["docs/b/examples/e", ".claude/skills/g/a/f", "node_modules/g", "gen/h"]
+    folders = [".claude/skills/g/a", "docs/b", "docs/b/.agents/skills/c", "docs-old/d", "skills/build"]
+    left_out = ["docs/b/examples/e", ".claude/skills/g/a/f", "node_modules/g", "gen/h", "dist"]
     build(root, *map(skill, folders + left_out), {".gitignore": "gen\n.claude", "SKILL.md": "", "z/skill.md": "?"})
+    build(root, {"dangling/SKILL.md": Link("nowhere"), "folder/SKILL.md": Link("..")})
     assert ns.find_skill_dirs(root) == [root / folder for folder in ["", *folders, "z"]]
 
 

@@ -15,7 +15,17 @@ if TYPE_CHECKING:
     from .options import StrPath
 
 PROJECT_FILE = "nested-skills.toml"
-_KEYS = options.DISCOVERY | options.SESSION | {"permissions": checked_rules}
+
+
+def _pinned(name: str, value: object) -> list[str]:
+    scopes = options.texts(name, value)
+    for scope in scopes:
+        if os.path.isabs(scope) or os.path.normpath(scope).split(os.sep)[0] == "..":
+            raise ValueError(f"{name} must list paths below the root, not {scope!r}")
+    return scopes
+
+
+_KEYS = options.DISCOVERY | options.SESSION | {"permissions": checked_rules, "pinned": _pinned}
 
 
 def user_folder() -> str:

@@ -37,7 +37,7 @@ def explain(index: Index, path: StrPath) -> Explanation | None:
         absolute = os.path.normpath(os.path.join(index.location, relative))
     around = index._container_around(relative) if relative is not None else None
     files = skill_files_at(absolute)
-    if not files and not (around and os.path.lexists(absolute)):
+    if not files and not around:
         return None
 
     subject = Path(files[0]).parent if files else Path(absolute)
@@ -85,6 +85,8 @@ def _why_passed_over(subject: Path, container: Path) -> str:
                 return f"it is part of the skill {folder.name}, and a skill's own folder is never searched"
     if subject == container:
         return "it is a container with no skill: each skill is a folder inside it"
+    if not os.path.lexists(subject):
+        return "nothing is there"
     if not subject.is_dir():
         return "it is a loose file, and a skill is a folder with a SKILL.md"
     return "it is not in this index; refresh it" if skill_files_at(str(subject)) else "it has no SKILL.md"

@@ -22,8 +22,7 @@ def validate(
 ) -> list[_core.Diagnostic]:
     """Every fault below `root`, in path order. What breaks the specification is an error.
 
-    With `paths`, only the faults in or below them. One that is a skill's folder or file is checked even where
-    discovery would not find it.
+    With `paths`, only the faults in or below them. Skills there are checked even if they are in no container.
     """
     return examine(root, paths, **options)[1]
 
@@ -36,11 +35,22 @@ def examine(
     files, faults = {skill.location for skill in index.skills}, set(index.diagnostics)
     chosen = {_as_walked(index, path) for path in paths}
     if chosen:
-        named = {file for path in chosen for file in skill_files_at(path)}
-        files = {file for file in files if _is_within(file, chosen)} | named
+        named = {file for path in chosen for folder in _skill_folders(path, options) for file in skill_files_at(folder)}
+        files = {file for file in files if _is_within(file, chosen)}
         faults = {fault for fault in faults if _is_within(str(fault.path), chosen)}
-        faults.update(fault for file in named for fault in _core.read_skill(file, "validate")[1])
+        walked = set(map(_core.real_path, [*files, *(str(fault.path) for fault in faults)]))
+        for file in sorted(named):
+            if _core.real_path(file) not in walked:
+                walked.add(_core.real_path(file))
+                files.add(file)
+                faults.update(_core.read_skill(file, "validate")[1])
     return len(files), sorted(faults, key=lambda fault: (fault.path, fault.line or 0, fault.code, fault.message))
+
+
+def _skill_folders(path: str, options: DiscoverOptions) -> list[str]:
+    if skill_files_at(path) or not os.path.isdir(path):
+        return [path]
+    return list(map(str, _core.find_skill_dirs(path, for_core(options))))
 
 
 def skill_files_at(path: str) -> list[str]:

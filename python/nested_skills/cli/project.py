@@ -9,6 +9,7 @@ from .. import _core, options
 from ..config import discovery_part, project_root, read_config
 from ..paths import is_within
 from .dispatch import UsageError
+from .output import complain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,6 +109,10 @@ class Project:
         from ..session import Session
 
         try:
-            return Session(self.root, directory=self.directory, **self.options)
+            session = Session(self.root, directory=self.directory, **self.options)
         except ValueError as error:
             raise UsageError(str(error)) from None
+        for scope in self.options.get("pinned", ()):
+            if not session.index.skills_in(session.index.locate(scope)):
+                complain(f"pinned {scope} has no skills; pin a directory that owns a container")
+        return session

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..escaping import one_line
 from ..explanation import explain, shadowed
-from .output import print_json, print_lines, skill_json
+from .output import print_json, print_lines, short_path, skill_json
 from .project import Project, add_discovery, add_json
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def run_which(arguments: Namespace) -> int:
 
 def _read_paths() -> list[str]:
     """One a line, or ended by NUL as with `git ls-files -z`."""
-    text = os.fsdecode(sys.stdin.buffer.read()).removeprefix("\ufeff")
+    text = os.fsdecode(sys.stdin.buffer.read() if sys.stdin else b"").removeprefix("\ufeff")
     return list(filter(None, text.split("\0") if "\0" in text else text.replace("\r\n", "\n").split("\n")))
 
 
@@ -92,7 +92,11 @@ def _examine(index: Index, typed: str, path: str) -> dict[str, Any]:
     while not os.path.isdir(os.path.join(index.location, directory)):
         directory = os.path.dirname(directory)
     refusal = None if index._container_around(directory) else index._why_no_scope(directory)
-    return report | {"reasons": [refusal] if refusal else []}
+    # A skill that would have covered the path may have failed to load.
+    errors = (fault for fault in index.diagnostics if fault.severity == "error")
+    owners = ((index._container_around(index.locate(fault.path) or "."), fault) for fault in errors)
+    lost = [fault for owner, fault in owners if owner and (owner[0] == "." or f"{place}/".startswith(f"{owner[0]}/"))]
+    return report | {"reasons": [*filter(None, [refusal]), *(short_path(str(fault)) for fault in lost)]}
 
 
 def _describe(report: dict[str, Any]) -> Iterator[Line]:

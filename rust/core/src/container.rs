@@ -90,7 +90,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
             let path = fs::join(folder, name);
             match if *kind == Kind::Link { self.follow(&path) } else { Some(*kind == Kind::Directory) } {
                 Some(true) => self.open_folder(&path, level, found),
-                Some(false) if level == 0 => self.note_stray_file(&path),
+                Some(false) => self.note_stray_file(&path, level),
                 _ => {}
             }
         }
@@ -148,19 +148,22 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         Some(())
     }
 
-    fn note_stray_file(&mut self, path: &Path) {
+    fn note_stray_file(&mut self, path: &Path, level: usize) {
         let stem = path.file_stem().unwrap_or_default();
         if COMPANION_FILES.iter().any(|companion| stem.eq_ignore_ascii_case(companion)) {
             return;
         }
+        let starts_with =
+            |start: &[u8]| fs::read(path).is_ok_and(|bytes| bytes.is_some_and(|bytes| bytes.starts_with(start)));
         let fault = match path.extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("md") => {
+            // Deeper down, most Markdown is reference material.
+            Some(extension) if extension.eq_ignore_ascii_case("md") && (level == 0 || starts_with(b"---")) => {
                 let folder = if stem.eq_ignore_ascii_case("skill") { OsStr::new("NAME") } else { stem };
                 let message =
                     format!("is a loose file, and a skill is a folder; move it to {}/SKILL.md", folder.display());
                 Fault::new(Code::LooseFile, message)
             }
-            None if fs::read(path).is_ok_and(|bytes| bytes.is_some_and(|bytes| bytes.starts_with(b"../"))) => {
+            None if level == 0 && starts_with(b"../") => {
                 Fault::new(Code::NotADirectory, "is a link that git checked out as text; turn on core.symlinks")
             }
             _ => return,

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::container::Search;
-use crate::diagnostic::Diagnostic;
 use crate::error::Result;
+use crate::options::PACKAGE_LIKE_NAMES;
+use crate::refusal::Refusal;
+use crate::skill::SKILL_FILE;
 use crate::tree::{Tree, Visit};
 use crate::walk::{Collector, walk};
 use crate::workers::{Interrupted, Workers};
@@ -23,17 +25,24 @@ impl Collector for Folders {
     type Found = Held;
 
     fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Held> {
-        if visit.contents.containers == 0 && !visit.contents.has_skill_file {
+        if visit.contents.containers == 0 && visit.contents.skill_file.is_none() {
             return None;
         }
         let mut search = Search::new(|file: &Path| file.is_file().then_some(()), tree.options.follow_symlinks, workers);
         let files = visit.containers(tree).flat_map(|(_, container)| search.container(&visit.place.path, container));
         let in_containers = files.filter_map(|mut found| found.file.pop().then_some(found.file)).collect();
-        Some(Held { itself: visit.contents.has_skill_file.then(|| visit.place.path.clone()), in_containers })
+        let is_skill = visit.contents.skill_file.as_ref().is_some_and(|name| visit.place.path.join(name).is_file());
+        Some(Held { itself: is_skill.then(|| visit.place.path.clone()), in_containers })
     }
 
-    fn refused(&self, _: &Tree, _: Diagnostic) -> Option<Held> {
-        None
+    /// `skills/build` is a skill called build, and no build folder.
+    fn refused(&self, _: &Tree, path: &Path, refusal: Refusal) -> Option<Held> {
+        let name = path.file_name()?;
+        let is_skill = matches!(refusal, Refusal::IgnoredName { .. })
+            && PACKAGE_LIKE_NAMES.iter().any(|&package| name == package)
+            && path.parent()?.ends_with("skills")
+            && path.join(SKILL_FILE).is_file();
+        is_skill.then(|| Held { itself: Some(path.to_owned()), in_containers: Vec::new() })
     }
 }
 

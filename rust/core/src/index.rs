@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::diagnostic::Diagnostic;
 use crate::error::Result;
+use crate::refusal::Refusal;
 use crate::scope::{Scope, name_of};
 use crate::skill::Skill;
 use crate::tree::{Look, Place, Tree, Visit};
@@ -30,8 +30,10 @@ impl Collector for Scopes {
         Scope::read(tree, visit, workers).map(|scope| (Some(tree.relative(&visit.place.path).to_owned()), scope))
     }
 
-    fn refused(&self, tree: &Tree, diagnostic: Diagnostic) -> Option<Self::Found> {
-        Some((Some(tree.relative(&diagnostic.path).to_owned()), Scope::refused(diagnostic)))
+    fn refused(&self, tree: &Tree, path: &Path, refusal: Refusal) -> Option<Self::Found> {
+        refusal
+            .diagnostic(tree, path)
+            .map(|diagnostic| (Some(tree.relative(path).to_owned()), Scope::refused(diagnostic)))
     }
 }
 

@@ -51,7 +51,9 @@ impl Tree {
         let mut parts = rest.components();
         while let Some(part) = parts.next() {
             if part == Component::ParentDir {
-                reached = fs::canonicalize(&reached).unwrap_or(reached);
+                if reached.is_symlink() {
+                    reached = fs::canonicalize(&reached).unwrap_or(reached);
+                }
                 reached.pop();
                 resolving = true;
                 continue;

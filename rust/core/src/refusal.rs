@@ -26,7 +26,7 @@ pub(crate) enum Refusal {
 
 impl Refusal {
     /// Most refusals are what the user asked for. The others may hide a skill by surprise.
-    pub fn code(&self) -> Option<Code> {
+    fn code(&self) -> Option<Code> {
         match self {
             Self::IgnoredName { looks_like_package: true } => Some(Code::IgnoredPackage),
             Self::TooDeep => Some(Code::TooDeep),

@@ -45,7 +45,7 @@ pub(crate) enum Look {
 pub(crate) struct Contents {
     /// One bit for each container whose first segment is here.
     pub containers: u64,
-    pub has_skill_file: bool,
+    pub skill_file: Option<OsString>,
     has_git: bool,
     has_gitignore: bool,
     /// Directories and links. Only a listing fills this.
@@ -211,7 +211,7 @@ impl Tree {
             inherited.repositories.push(repository.common_dir);
         }
         if place.ignored_by.is_some() {
-            (contents.containers, contents.has_skill_file) = (0, false);
+            (contents.containers, contents.skill_file) = (0, None);
         } else if contents.has_gitignore && self.options.gitignore {
             let inherited = Arc::make_mut(&mut place.inherited);
             inherited.rules = std::mem::take(&mut inherited.rules).with_gitignore(&place.path, diagnostics);
@@ -275,7 +275,10 @@ impl Tree {
         }
         contents.has_git |= name.eq_ignore_ascii_case(".git");
         contents.has_gitignore |= name.eq_ignore_ascii_case(".gitignore");
-        contents.has_skill_file |= kind != Kind::Directory && name.eq_ignore_ascii_case(SKILL_FILE);
+        let is_usable = kind == Kind::File || (kind == Kind::Link && self.options.follow_symlinks);
+        if is_usable && name.eq_ignore_ascii_case(SKILL_FILE) {
+            contents.skill_file = Some(name.to_owned());
+        }
         if kind != Kind::File {
             for (rank, (first, _)) in self.container_ends.iter().enumerate() {
                 contents.containers |= u64::from(name.eq_ignore_ascii_case(first)) << rank;

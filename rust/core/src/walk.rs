@@ -1,13 +1,14 @@
 //! The parallel walk of a whole tree.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam_deque::Worker;
 
-use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::fs::{self, Kind};
+use crate::refusal::Refusal;
 use crate::tree::{Look, Place, Tree, Visit};
 use crate::workers::{Interrupted, Workers};
 
@@ -15,7 +16,7 @@ use crate::workers::{Interrupted, Workers};
 pub(crate) trait Collector: Sync {
     type Found: Send;
     fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Self::Found>;
-    fn refused(&self, tree: &Tree, diagnostic: Diagnostic) -> Option<Self::Found>;
+    fn refused(&self, tree: &Tree, path: &Path, refusal: Refusal) -> Option<Self::Found>;
 }
 
 struct Entry {
@@ -45,10 +46,7 @@ pub(crate) fn walk<C: Collector>(tree: &Tree, collector: C, interrupted: Interru
     let step =
         |Entry { parent, name, kind }, entries: &Worker<Entry>| match tree.enter(&parent, &name, kind, Look::List) {
             Ok(visit) => collect(visit, entries),
-            Err(refusal) => {
-                let diagnostic = refusal.diagnostic(tree, &fs::join(&parent.path, name));
-                keep(diagnostic.and_then(|diagnostic| collector.refused(tree, diagnostic)));
-            }
+            Err(refusal) => keep(collector.refused(tree, &fs::join(&parent.path, name), refusal)),
         };
     let entries = Worker::new_lifo();
     collect(tree.enter_root(Look::List)?, &entries);
