@@ -3,6 +3,8 @@
 import base64
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -145,6 +147,43 @@ def test_force_replaces_a_link_and_not_its_target(root, source):
     build(root, skill("shared/tidy"), {".agents/skills/tidy": Link(root / "shared/tidy")})
     assert not add(source, root, force=True).parent.is_symlink()
     assert list(contents(root / "shared")) == ["tidy/SKILL.md"]
+
+
+@pytest.mark.parametrize("folder", [".opencode/skills/tidy", ".claude/skills/tidy", ".agents/skills/group/tidy"])
+def test_force_replaces_a_namesake_where_it_is(root, source, folder):
+    build(root, skill(folder, "Old."))
+    assert f"{folder}; pass --force" in run("add", source, "--yes", cwd=root).stderr
+    assert f"Replaced {folder}/SKILL.md" in run("add", source, "--yes", "--force", cwd=root).stdout
+    assert contents(root) == {f"{folder}/{path}": data for path, data in FILES.items()}
+
+
+def test_the_preview_names_all_that_is_lost(root, source):
+    build(root / ".agents/skills/tidy", FILES | {"run.sh": "mine", ".env": "", "notes/a.md": "", "up": Link("..")})
+    shown = run("add", source, "--force", cwd=root).stdout.partition("Loses")[2].partition("Warning")[0]
+    lost = [".env (deleted)", "notes/a.md (deleted)", "run.sh (overwritten)", "up (deleted)"]
+    assert [line.strip() for line in shown.splitlines()] == lost
+
+
+@pytest.mark.parametrize("force", [False, True])
+@pytest.mark.parametrize("given", [".agents/skills/tidy/SKILL.md", ".agents/skills/tidy", ".agents", "alias/SKILL.md"])
+def test_a_skill_is_never_replaced_by_a_part_of_itself(root, given, force):
+    folder = build(root / ".agents/skills/tidy", FILES)
+    with pytest.raises(ns.InvalidSkillError, match="which it would replace"):
+        add(build(root, {"alias": Link(folder)}) / given, root, force=force)
+    assert contents(folder) == FILES
+
+
+def test_a_lone_file_must_be_the_skill_that_was_asked_for(root, source):
+    for each in (source / "SKILL.md", link(TEXT)):
+        with pytest.raises(ns.SkillNotFoundError, match="no skill named 'other'; it has tidy"):
+            add(each, root, skill="other")
+        assert add(each, root, skill="tidy", force=True).exists()
+
+
+def test_a_local_add_imports_nothing_for_other_sources(root, source):
+    call = [sys.executable, "-X", "importtime", "-m", "nested_skills", "add", source, "--yes"]
+    timings = subprocess.run(call, cwd=root, capture_output=True, check=True).stderr
+    assert not {b"pathlib", b"urllib.parse", b"nested_skills.manage.existing"} & set(timings.split())
 
 
 def test_force_never_replaces_a_group(root, source):

@@ -132,6 +132,11 @@ def test_a_repository(root, origin, source, name, filters):
     assert os.access(folder / "run.sh", os.X_OK)
 
 
+def test_a_file_in_a_repository_must_be_the_skill_that_was_asked_for(root, origin):
+    with pytest.raises(ns.SkillNotFoundError, match="no skill named 'other'"):
+        add("https://github.com/acme/skills/blob/main/notes/loose%20note.md", root, skill="other")
+
+
 def test_a_bare_repository_that_is_one_skill(root, tmp_path):
     git(build(tmp_path / "work", FILES), "init", "-q")
     commit(tmp_path / "work")

@@ -90,6 +90,13 @@ def test_new_says_when_discovery_would_miss_it(root, settings, said):
     assert said in result.stderr
 
 
+@pytest.mark.parametrize(("typed", "scope"), [("src", "api/src"), ("web", "web")])
+def test_a_scope_starts_here_and_else_at_the_root(root, typed, scope):
+    build(root, {".git/": "", "api/src/": "", "src/": "", "web/": ""})
+    run("new", "tidy", "-d", "x", "--scope", typed, cwd=root / "api")
+    assert ids(ns.discover(root).skills) == [f"{scope}:tidy"]
+
+
 def test_new_asks_until_it_has_what_it_needs(root):
     answers = [("Name:", "Bad Name\n"), ("Name:", "tidy\n"), ("Description", "\n"), ("Description", "Räumt: auf\n")]
     status, shown = converse("new", cwd=root, answers=answers)
@@ -141,7 +148,7 @@ def test_the_ambiguity_survives_pickling():
 def test_an_unknown_name_gets_a_hint(root):
     build(root, skill(".agents/skills/lint"), {".agents/skills/broken/SKILL.md": "no frontmatter"})
     assert "Did you mean lint?" in run("open", "lnt", cwd=root).stderr
-    assert "broken/SKILL.md:1: has no frontmatter" in run("open", "broken", cwd=root).stderr
+    assert "broken/SKILL.md:1: has no frontmatter" in run("share", "broken", cwd=root).stderr
 
 
 def test_open_gives_the_editor_the_path_as_text(root):
@@ -189,6 +196,51 @@ def test_remove_where_one_container_is_a_link_to_another(root):
     build(root, skill(".claude/skills/tidy"), {".agents/skills": Link("../.claude/skills")})
     ns.remove_skill("tidy", root=root)
     assert os.listdir(root / ".claude/skills") == []
+
+
+def test_remove_says_what_takes_the_skills_place(root):
+    build(root, skill(".agents/skills/dup"), skill(".claude/skills/dup", "Differs."))
+    assert "dup now means another skill, .claude/skills/dup/SKILL.md" in run("remove", "dup", "-y", cwd=root).stderr
+    assert run("remove", "dup", "-y", cwd=root).stderr == ""
+
+
+@pytest.mark.parametrize("link", [".claude/skills/real", "api/.claude/skills/real"])
+def test_remove_names_the_links_that_it_breaks(root, link):
+    links = {link: Link(root / ".agents/skills/real"), ".agents/skills/older": Link("nothing")}
+    result = run("remove", ".:real", "-y", cwd=build(root, skill(".agents/skills/real"), links))
+    assert result.stderr == f"nested-skills: the link {link} now leads nowhere; remove it too\n"
+    assert run("remove", "real", "-y", cwd=root).returncode == 0
+    assert not (root / link).is_symlink()
+
+
+@pytest.mark.parametrize(
+    ("part", "content", "opens"),
+    [("/SKILL.md", "text", True), ("", Link("nothing"), False), ("/SKILL.md", Link("nothing"), False)],
+)
+@pytest.mark.parametrize("container", ["~/.agents/skills", ".agents/skills", "api/.claude/skills/group"])
+def test_a_broken_skill_goes_by_its_folder(root, home, container, part, content, opens):
+    top, container = home if container[0] == "~" else root, container.removeprefix("~/")
+    build(top, {f"{container}/bad{part}": content})
+    result = run("open", "bad", cwd=root, env={"VISUAL": "echo"})
+    assert result.stdout == (f"{top / container}/bad/SKILL.md\n" if opens else "")
+    assert ("use `remove`" in result.stderr) != opens
+    assert ns.remove_skill("bad", root=root).name == "bad"
+    assert os.listdir(top / container) == []
+
+
+def test_broken_namesakes_can_each_be_named(root):
+    build(root, {f"{each}/skills/bad/SKILL.md": "text" for each in (".agents", ".claude", "api/.agents")})
+    assert ns.remove_skill("api:bad", root=root).scope == "api"
+    with pytest.raises(ns.AmbiguousSkillError) as caught:
+        ns.remove_skill("bad", root=root)
+    assert [ns.remove_skill(each, root=root).id for each in caught.value.ids] == [".:bad", ".:bad"]
+
+
+@pytest.mark.parametrize("name", ["group", "skills"])
+def test_a_group_or_a_container_is_no_broken_skill(root, name):
+    build(root, skill(".agents/skills/group/tidy"), {".claude/skills/SKILL.md": "text", ".codex/skills": Link("gone")})
+    with pytest.raises(ns.SkillNotFoundError):
+        ns.remove_skill(name, root=root)
 
 
 def test_the_built_in_skill_cannot_be_removed(root):

@@ -41,7 +41,8 @@ def configure_add(parser: ArgumentParser) -> None:
 
 
 def run_add(arguments: Namespace) -> int:
-    from ..manage.adding import add_skill
+    from ..manage.adding import preview_of, write_previewed
+    from ..manage.destination import Destination
 
     def confirm(preview: Preview) -> bool:
         asks = not arguments.yes and can_ask()
@@ -52,22 +53,15 @@ def run_add(arguments: Namespace) -> int:
         return not asks or agrees(f"{'Replace' if preview.replaces else 'Add'} {preview.name}?")
 
     _clean_up_when_terminated()
-    index, scope = index_and_scope(arguments)
+    destination = Destination(*index_and_scope(arguments))
     source = arguments.source
     if source == "-":
         source = sys.stdin.buffer.read(MAX_FILE_BYTES).decode(errors="replace").strip()
-    file = add_skill(
-        source,
-        confirm=confirm,
-        skill=arguments.skill,
-        root=index,
-        scope=scope,
-        force=arguments.force,
-        timeout=min(arguments.timeout, _DAY),
-    )
-    if file is None:
+    timeout = min(arguments.timeout, _DAY)
+    preview = preview_of(source, arguments.skill, destination, force=arguments.force, timeout=timeout)
+    if not confirm(preview):
         raise SkillError("nothing was written")
-    print(one_line(f"Added {short_path(str(file))}"))
+    print(one_line(f"{'Replaced' if preview.replaces else 'Added'} {short_path(write_previewed(preview))}"))
     return 0
 
 
@@ -89,7 +83,10 @@ def _shown(preview: Preview) -> Iterator[Line]:
     for at, file in enumerate(preview.files):
         details = counted(len(file.data), "byte") + ", executable" * file.executable
         yield _field("" if at else "Files", f"{file.path} ({details})")
-    yield _field("Replaces" if preview.replaces else "Folder", short_path(str(preview.folder)))
+    yield _field("Replaces" if preview.replaces else "Folder", short_path(preview.location))
+    kept = {file.path for file in preview.files}
+    for at, path in enumerate(preview.lost):
+        yield _field("" if at else "Loses", f"{path} ({'overwritten' if path in kept else 'deleted'})", "yellow")
     for warning in preview.warnings:
         yield _field("Warning", warning, "yellow")
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def add_destination(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--scope", metavar="DIR", help="put it in DIR/.agents/skills (default: the root's)")
+    add("--scope", metavar="DIR", help="put it in DIR/.agents/skills; DIR starts here, else at the root")
     add("--global", dest="is_global", action="store_true", help="put it in ~/.agents/skills")
     add_root(parser)
 
@@ -29,7 +29,10 @@ def index_and_scope(arguments: Namespace) -> tuple[_core.Index, str | None]:
     project = Project(arguments)
     if arguments.is_global:
         return _index(project), None
-    return _index(project), project.path(arguments.scope) if arguments.scope else "."
+    if not arguments.scope:
+        return _index(project), "."
+    places = (project.path(arguments.scope), os.path.join(project.root, arguments.scope))
+    return _index(project), next(filter(os.path.isdir, places), places[0])
 
 
 def _index(project: Project) -> _core.Index:
@@ -98,9 +101,9 @@ def run_share(arguments: Namespace) -> int:
 def run_open(arguments: Namespace) -> int:
     import signal
 
-    from ..manage.existing import choose_skill, open_skill
+    from ..manage.existing import choose_even_broken, open_skill
 
-    skill = choose_skill(arguments.name, _index(Project(arguments)))
+    skill = choose_even_broken(arguments.name, _index(Project(arguments)))
     # Ctrl-C is the editor's own, and must not end it from here.
     signal.signal(signal.SIGINT, lambda *_: None)
     open_skill(skill)
@@ -113,22 +116,28 @@ def configure_remove(parser: ArgumentParser) -> None:
 
 
 def run_remove(arguments: Namespace) -> int:
-    from ..manage.existing import choose_skill, remove_skill
+    from ..manage.destination import files_in
+    from ..manage.existing import choose_even_broken, links_to, remove_skill, successor
 
     index = _index(Project(arguments))
-    skill = choose_skill(arguments.name, index)
+    skill = choose_even_broken(arguments.name, index)
     folder = os.path.dirname(skill.location)
     if os.path.islink(folder):
         what = f"the link {short_path(folder)}, but not its target {short_path(os.path.realpath(folder))}"
     else:
-        what = f"{short_path(folder)} ({counted(1 + len(skill.resources()), 'file')})"
+        what = f"{short_path(folder)} ({counted(len(files_in(folder)), 'file')})"
 
-    def confirm(_: _core.Skill) -> bool:
+    def confirm(_: object) -> bool:
         if not can_ask():
             raise SkillError(f"there is no terminal to ask on; pass --yes to remove {what}")
         return agrees(f"Remove {what}?")
 
     if not remove_skill(skill, root=index, confirm=None if arguments.yes else confirm):
         raise SkillError("nothing was removed")
-    print(one_line(f"Removed {what}"))
+    print(one_line(f"Removed {what}"), flush=True)
+    index = index.refresh()
+    if other := successor(skill, index):
+        complain(f"{skill.name} now means another skill, {short_path(other.location)}")
+    for link in links_to(folder, index):
+        complain(f"the link {short_path(link)} now leads nowhere; remove it too")
     return 0

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _core
-from ..errors import InvalidSkillError, SkillFileError
-from .bundle import Bundle, BundledFile, write_files
-from .destination import Destination, check_name, staged
+from ..errors import InvalidSkillError, SkillFileError, SkillNotFoundError
+from ..paths import is_within
+from .bundle import Bundle, BundledFile, lost_files, write_files
+from .destination import Destination, check_free, check_name, real_entry, staged
 from .sources import read_source
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from ..options import StrPath
 
 
@@ -28,9 +30,18 @@ class Preview(NamedTuple):
     """The whole `SKILL.md`. Its frontmatter may hold keys, such as `hooks`, that some agents act on."""
     files: tuple[BundledFile, ...]
     """All that will be written, `SKILL.md` first."""
-    folder: Path
+    location: str
+    """`folder` as a string."""
     replaces: bool
+    lost: tuple[str, ...]
+    """The files in `folder` that will be deleted or changed."""
     warnings: tuple[str, ...]
+
+    @property
+    def folder(self) -> Path:
+        from pathlib import Path
+
+        return Path(self.location)
 
 
 def add_skill(
@@ -48,21 +59,32 @@ def add_skill(
     `source` is a `zed://skill` link, a folder, a Markdown file or its URL, a GitHub URL, a git URL or `owner/repo`.
     `skill` chooses among several. Returns the new `SKILL.md`, or `None` if `confirm` declined.
     """
-    destination = Destination(root, scope)
-    preview = _preview(read_source(os.fspath(source), skill, timeout), destination, force)
-    if confirm(preview) is not True:
-        return None
-    with staged(str(preview.folder), force=preview.replaces) as stage:
+    from pathlib import Path
+
+    preview = preview_of(os.fspath(source), skill, Destination(root, scope), force=force, timeout=timeout)
+    return Path(write_previewed(preview)) if confirm(preview) is True else None
+
+
+def write_previewed(preview: Preview) -> str:
+    with staged(preview.location, force=preview.replaces) as stage:
         write_files(stage, preview.files)
-    return preview.folder / preview.files[0].path
+    return os.path.join(preview.location, preview.files[0].path)
 
 
-def _preview(bundle: Bundle, destination: Destination, force: bool) -> Preview:
+def preview_of(source: str, wanted: str | None, destination: Destination, *, force: bool, timeout: float) -> Preview:
+    bundle = read_source(source, wanted, timeout)
     with TemporaryDirectory(prefix="nested-skills-") as temporary:
-        name = _name(bundle, os.path.join(temporary, "_"))
-        folder = destination.folder_for(name, force=force, remedy="pass --force to replace it")
-        write_files(os.path.join(temporary, name), bundle.files)
-        file = os.path.join(temporary, name, bundle.files[0].path)
+        name = _name(bundle, os.path.join(temporary, "head", "_"))
+        if wanted and bundle.is_lone_file and wanted not in (name, bundle.folder_name):
+            raise SkillNotFoundError(f"the source has no skill named {wanted[:200]!r}; it has {name}")
+        folder = destination.folder_for(name)
+        if bundle.origin and _lies_in(bundle.origin, folder):
+            raise InvalidSkillError(f"the source lies in {folder}, which it would replace; copy it elsewhere first")
+        if not force:
+            check_free(folder, name, "pass --force to replace it")
+        copy = os.path.join(temporary, "whole", os.path.basename(folder))
+        write_files(copy, bundle.files)
+        file = os.path.join(copy, bundle.files[0].path)
         skill, faults = _core.read_skill(file, "validate")
         assert skill is not None  # `_name` has read the same bytes.
         try:
@@ -70,10 +92,14 @@ def _preview(bundle: Bundle, destination: Destination, force: bool) -> Preview:
         except SkillFileError as error:
             raise _refusal(error.diagnostic) from None
     warnings = [f"SKILL.md:{fault.line or 1}: {fault.message}" for fault in faults]
-    if reason := destination.why_not_found():
+    if (reason := destination.why_not_found()) and not destination.namesake(name):
         warnings.append(f"agents will not find it there: {reason}")
-    files = tuple(bundle.files)
-    return Preview(name, skill.description, body, text, files, Path(folder), os.path.lexists(folder), tuple(warnings))
+    files, lost = tuple(bundle.files), tuple(lost_files(folder, bundle.files))
+    return Preview(name, skill.description, body, text, files, folder, os.path.lexists(folder), lost, tuple(warnings))
+
+
+def _lies_in(path: str, folder: str) -> bool:
+    return is_within(os.path.abspath(path), folder) or is_within(os.path.realpath(path), real_entry(folder))
 
 
 def _name(bundle: Bundle, scratch: str) -> str:

@@ -11,6 +11,7 @@ from ..errors import AmbiguousSkillError, InvalidSkillError, SkillNotFoundError
 from ..paths import is_within
 from ..validation import skill_files_at
 from ..wording import first_few
+from .destination import files_in
 
 MAX_FILES = 2_000
 MAX_BYTES = 32 << 20
@@ -29,13 +30,17 @@ class Bundle(NamedTuple):
     """The skill's name if its frontmatter has none."""
     files: list[BundledFile]
     """`SKILL.md` first."""
+    origin: str = ""
+    """The file or folder on this machine that it was read from."""
+    is_lone_file: bool = False
 
     @classmethod
     def of_text(cls, data: bytes, path: str = "") -> Bundle:
         """A skill of one Markdown file, which was found at `path`."""
         folder, name = os.path.split(path)
         stem = os.path.splitext(name)[0]
-        return cls(os.path.basename(folder) if stem.lower() == "skill" else stem, [BundledFile("SKILL.md", data)])
+        folder_name = os.path.basename(folder) if stem.lower() == "skill" else stem
+        return cls(folder_name, [BundledFile("SKILL.md", data)], is_lone_file=True)
 
 
 def check_size(files: int, size: int = 0) -> None:
@@ -46,7 +51,7 @@ def check_size(files: int, size: int = 0) -> None:
 
 
 def read_file(path: str) -> Bundle:
-    return Bundle.of_text(_read(path, path, 0), os.path.abspath(path))
+    return Bundle.of_text(_read(path, path, 0), os.path.abspath(path))._replace(origin=path)
 
 
 def read_folder(folder: str) -> Bundle:
@@ -73,7 +78,7 @@ def read_folder(folder: str) -> Bundle:
     files.sort(key=lambda file: (file.path.lower() != "skill.md", file.path))
     if not files or files[0].path.lower() != "skill.md":
         raise InvalidSkillError("the skill's SKILL.md is not a file")
-    return Bundle(os.path.basename(os.path.abspath(folder)), files)
+    return Bundle(os.path.basename(os.path.abspath(folder)), files, folder)
 
 
 def _read(real: str, shown: str, size_so_far: int) -> bytes:
@@ -91,6 +96,17 @@ def write_files(folder: str, files: Iterable[BundledFile]) -> None:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         with open(os.open(path, flags, 0o777 if file.executable else 0o666), "wb") as stream:
             stream.write(file.data)
+
+
+def lost_files(folder: str, files: Iterable[BundledFile]) -> list[str]:
+    """What is in `folder` now, and would be deleted or changed if `files` replaced it."""
+    new = {file.path: file.data for file in files}
+    held = {os.path.relpath(path, folder).replace(os.sep, "/"): path for path in files_in(folder)}
+    return sorted(name for name, path in held.items() if name not in new or not _holds(path, new[name]))
+
+
+def _holds(path: str, data: bytes) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) == len(data) and _read(path, path, 0) == data
 
 
 def choose_folder(top: str, wanted: str | None) -> str:

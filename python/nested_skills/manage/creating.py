@@ -8,7 +8,7 @@ import sys
 
 from .. import _core
 from ..errors import InvalidSkillError
-from .destination import Destination, staged
+from .destination import Destination, check_free, staged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,9 @@ def new_skill(
 
 
 def free_folder(destination: Destination, name: str) -> str:
-    return destination.folder_for(name, force=False, remedy="choose another name, or open that skill")
+    folder = destination.folder_for(name)
+    check_free(folder, name, "choose another name, or remove that one")
+    return folder
 
 
 def write_skill(destination: Destination, name: str, description: str, *, manual: bool, body: str | None = None) -> str:

@@ -45,19 +45,23 @@ class Destination:
         else:
             self.container = os.path.normpath(os.path.join(index.location, self._scope, CONTAINER))
 
-    def folder_for(self, name: str, *, force: bool, remedy: str) -> str:
-        """Raises if the name is invalid or taken. One in another container counts, as only one of them would load."""
+    def namesake(self, name: str) -> _core.Skill | None:
+        """The scope's skill of this name, in whichever container it is."""
+        return next((skill for skill in self._neighbours() if skill.name == name), None)
+
+    def folder_for(self, name: str) -> str:
+        """A namesake's own folder if there is one, as only one of the two would load."""
         check_name(name)
+        if namesake := self.namesake(name):
+            return os.path.dirname(namesake.location)
         folder = os.path.join(self.container, name)
-        neighbours = self._index.refresh(self._scope or ".").skills_in(self._scope)
-        if not os.path.islink(folder) and any(_is_grouped_in(folder, skill) for skill in neighbours):
+        if not os.path.islink(folder) and any(_is_grouped_in(folder, skill) for skill in self._neighbours()):
             raise SkillExistsError(f"{folder} is a group of other skills, and is never replaced; move it first")
-        if os.path.lexists(folder) and not force:
-            raise SkillExistsError(f"{folder} already exists; {remedy}")
-        for skill in neighbours:
-            if skill.name == name and not force:
-                raise SkillExistsError(f"a skill named {name} already exists at {skill.location}; {remedy}")
         return folder
+
+    def _neighbours(self) -> list[_core.Skill]:
+        self._index = self._index.refresh(self._scope or ".")
+        return self._index.skills_in(self._scope)
 
     def why_not_found(self) -> str | None:
         """Why discovery would pass over a skill that is put here, if it would."""
@@ -66,6 +70,23 @@ class Destination:
         if CONTAINER not in map(os.path.normpath, self._index._options()["containers"]):
             return f"{CONTAINER} is not among the configured containers"
         return None if self._scope == "." else self._index._why_no_scope(self._scope)
+
+
+def check_free(folder: str, name: str, remedy: str) -> None:
+    if os.path.lexists(folder):
+        raise SkillExistsError(f"a skill named {name} already exists at {folder}; {remedy}")
+
+
+def files_in(folder: str) -> list[str]:
+    """Every file and link that deleting `folder` would delete, hidden ones too. Of a link, none."""
+    walk = () if os.path.islink(folder) else os.walk(folder)
+    paths = (os.path.join(parent, name) for parent, folders, files in walk for name in folders + files)
+    return [path for path in paths if os.path.islink(path) or not os.path.isdir(path)]
+
+
+def real_entry(path: str) -> str:
+    """`path` with every link resolved but its own."""
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
 
 
 def _is_grouped_in(folder: str, skill: _core.Skill) -> bool:

@@ -11,7 +11,8 @@ from ..errors import AmbiguousSkillError, SkillError, SkillNotFoundError
 from ..options import did_you_mean
 from ..paths import is_within, upward
 from ..view import View
-from .destination import index_of
+from .broken import BrokenSkill, broken_skill
+from .destination import index_of, real_entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,25 @@ def choose_skill(skill: _core.Skill | str, root: _core.Index | StrPath = ".") ->
     """The one skill that an id, `.:name` or a bare name means. Unlike a session, it never prefers a namesake."""
     if isinstance(skill, _core.Skill):
         return skill
-    name, view = skill, View(index_of(root), live=True)
+    return _loaded(skill, View(index_of(root), live=True))
+
+
+def choose_even_broken(
+    skill: _core.Skill | BrokenSkill | str, root: _core.Index | StrPath
+) -> _core.Skill | BrokenSkill:
+    """As `choose_skill`, but if no skill has the name, a folder of that name which does not load will do."""
+    if not isinstance(skill, str):
+        return skill
+    view = View(index_of(root), live=True)
+    try:
+        return _loaded(skill, view)
+    except SkillNotFoundError:
+        if broken := broken_skill(skill, view.index):
+            return broken
+        raise
+
+
+def _loaded(name: str, view: View) -> _core.Skill:
     if ":" in name and (exact := view.by_id(name)):
         return exact
     skills = view.walk(again=True)
@@ -40,12 +59,17 @@ def choose_skill(skill: _core.Skill | str, root: _core.Index | StrPath = ".") ->
     raise SkillNotFoundError(f"no skill is named {name[:200]!r}.{hint or ' `nested-skills list` shows them all.'}")
 
 
-def open_skill(skill: _core.Skill | str, *, root: _core.Index | StrPath = ".", editor: str | None = None) -> None:
+def open_skill(
+    skill: _core.Skill | BrokenSkill | str, *, root: _core.Index | StrPath = ".", editor: str | None = None
+) -> None:
     """Run `editor`, else `$VISUAL` or `$EDITOR`, on a skill's `SKILL.md`, and wait for it."""
     import shlex
     import subprocess
 
-    file = choose_skill(skill, root).location
+    file = choose_even_broken(skill, root).location
+    for path in (os.path.dirname(file), file):
+        if os.path.islink(path) and not os.path.exists(path):
+            raise SkillError(f"{path} is a link to {os.readlink(path)}, which leads nowhere; mend it, or use `remove`")
     editor = (editor or os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip() or _usual_editor()
     if not editor:
         raise SkillError(f"no editor is set; set VISUAL or EDITOR, or open {file} yourself")
@@ -63,21 +87,21 @@ def _usual_editor() -> str | None:
 
 
 def remove_skill(
-    skill: _core.Skill | str,
+    skill: _core.Skill | BrokenSkill | str,
     *,
     root: _core.Index | StrPath = ".",
-    confirm: Callable[[_core.Skill], bool] | None = None,
-) -> _core.Skill | None:
+    confirm: Callable[[_core.Skill | BrokenSkill], bool] | None = None,
+) -> _core.Skill | BrokenSkill | None:
     """Delete a skill's folder; of a linked skill, only the link. `None` if `confirm` does not return `True`."""
     index = index_of(root)
-    skill = choose_skill(skill, index)
+    skill = choose_even_broken(skill, index)
     if not skill.container:
         raise SkillError(f"{skill.name} is in no container, so it cannot be removed")
     folder = os.path.dirname(skill.location)
     if link := _link_above(skill, index):
         raise SkillError(
             f"{skill.id} is reached through the link {link}, and a link's target is never deleted; "
-            f"remove that link, or {os.path.join(os.path.realpath(os.path.dirname(folder)), os.path.basename(folder))}"
+            f"remove that link, or {real_entry(folder)}"
         )
     if confirm and confirm(skill) is not True:
         return None
@@ -88,7 +112,19 @@ def remove_skill(
     return skill
 
 
-def _link_above(skill: _core.Skill, index: _core.Index) -> str | None:
+def successor(removed: _core.Skill | BrokenSkill, index: _core.Index) -> _core.Skill | None:
+    """The skill that has the name where `removed` had it, by an index that was read since."""
+    skills = index.skills_in(None) if removed.scope is None else index.skills_for(removed.scope)
+    return next((skill for skill in skills if skill.name == removed.name), None)
+
+
+def links_to(folder: str, index: _core.Index) -> list[str]:
+    """The links that lead nowhere now that `folder` is gone."""
+    links = (str(fault.path) for fault in index.diagnostics if fault.code == "dangling-link")
+    return [link for link in links if is_within(os.path.realpath(link), real_entry(folder))]
+
+
+def _link_above(skill: _core.Skill | BrokenSkill, index: _core.Index) -> str | None:
     """The linked scope, container or group that holds the skill. A link among a scope's own containers is none."""
     holder = os.path.dirname(os.path.dirname(skill.location))
     top = os.path.expanduser("~") if skill.scope is None else None

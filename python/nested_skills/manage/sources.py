@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from urllib.parse import unquote
 
 from ..errors import SourceError
 from .bundle import Bundle, choose_folder, read_file, read_folder
-from .zed_links import linked_bytes
 
 _REPOSITORY = r"(?P<repository>\w[\w.-]*/[\w.-]+?)(?:\.git)?"
 _GITHUB = rf"(?:https?://)?(?:www\.)?github\.com/{_REPOSITORY}(?:/(?:tree|blob|raw)/(?P<place>[^?#]+))?/?(?:[?#].*)?"
@@ -19,11 +17,18 @@ _GIT = r"(?i)(?:https?|ssh|git|file)://[^-\0][^\0]*|(?:\w[\w.-]*@)?\w[\w.-]+:(?!
 
 def read_source(source: str, skill: str | None, timeout: float) -> Bundle:
     if source.lstrip().startswith("zed://"):
+        from .zed_links import linked_bytes
+
         return Bundle.of_text(linked_bytes(source))
     if os.path.isdir(source) and not _is_bare_repository(source):
         return read_folder(os.path.join(source, choose_folder(os.path.abspath(source), skill)))
     if os.path.exists(source) and not os.path.isdir(source):
         return read_file(source)
+    return _fetch(source, skill, timeout)
+
+
+def _fetch(source: str, skill: str | None, timeout: float) -> Bundle:
+    from urllib.parse import unquote
 
     url, place = source, ""
     if os.path.isdir(source):
