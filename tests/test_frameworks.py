@@ -391,3 +391,20 @@ def test_the_example_loop(root):
     assert ["db-migrations" in catalog for catalog in catalogs] == [False, True, True]
     assert ["<nested-skills" in result for result in results[:2]] == [True, False]
     assert [result[:14] for result in results[2:]] == ["Error: ../x is", "<skill_content", "Error: The ski"]
+
+
+@pytest.mark.parametrize("name", ["lint", "packages/web:lint"])
+def test_a_name_that_a_load_shows_is_not_taken_by_a_touch_of_the_same_turn(make, name):
+    agent = make()
+    read, loaded, again = agent.run([agent.read(API), agent.load(name)], [agent.load("lint")])[-1].results
+    assert loaded.startswith('<skill_content name="lint">')
+    assert "packages/web/" in loaded
+    assert "- packages/api:lint: " in read
+    assert again == loaded
+
+
+def test_siblings_loaded_in_one_turn_get_a_name_each(make):
+    agent = make()
+    loads = [agent.load("packages/web:lint"), agent.load("packages/api:lint")]
+    *both, again = agent.run(loads, [agent.load("lint")])[-1].results
+    assert [text for text in both if text.startswith('<skill_content name="lint">')] == [again]

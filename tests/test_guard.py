@@ -112,6 +112,26 @@ def reason(root, tool, arguments):
         "nested-skills new x --description --list",
         "echo x > shortcut/new.sh",
         "rm -r pkg",
+        *(f"nested-skills {rest}" for rest in ("load own", "share own", "open own", "load own --by model --b=user")),
+        'for f in pkg/api/.claude/skills/*/SKILL.md; do sed -i s/a/b/ "$f"; done',
+        "for f in src/main.py $PWD/.agents/skills/own/SKILL.md; do echo x > ${f}; done",
+        "for p in src pkg; do rm -r $p; done",
+        "for c in list trust; do nested-skills $c; done",
+        "find .agents/skills -delete",
+        "find pkg -type f -delete",
+        "find . -name SKILL.md -delete",
+        "find .agents/skills -name '*.md' -exec sed -i s/a/b/ {} +",
+        "find .agents/skills -name '*.md' | sort | while read -r f; do rm $f; done",
+        "echo .agents/skills/own/SKILL.md | xargs rm",
+        "grep -rl a .agents/skills | xargs -I{} sed -i s/a/b/ {}",
+        "git clone --depth 1 ../x .agents/skills/x",
+        "cd .agents/skills && git clone ../x.git",
+        "git submodule add ../x .agents/skills/x",
+        "tar xzf x.tgz -C .agents/skills",
+        "tar --directory=.agents/skills -xf x.tar",
+        "unzip -o x.zip -d .agents/skills/x",
+        "touch .agents/skills/new/SKILL.md",
+        "chmod +x tools/run.sh",
         "echo {} > $XDG_CONFIG_HOME/nested-skills/trust.json",
     ],
 )
@@ -124,9 +144,29 @@ def test_a_shell_call_needs_consent(project, command):
     [
         *(
             f"nested-skills {rest}"
-            for rest in ("list", "load trust", "trust --list --json", "add -h", "--root add list")
+            for rest in (
+                "list",
+                "load trust --by model",
+                "load --by=model own",
+                "trust --list --json",
+                "add -h",
+                "--root add list",
+            )
         ),
         "git add nested-skills",
+        *(f"{start} nested-skills install" for start in ("rg", "grep -r", "echo run", "git log --grep")),
+        "touch pkg/api",
+        "chmod -R u+w . .agents",
+        'for f in .agents/skills/*/SKILL.md; do cat "$f"; cp $f src/${f##*/}; done',
+        "for f in .agents/skills/own/scripts/*.sh; do bash $f src > src/out; done",
+        "find .agents/skills -name SKILL.md -exec cat {} +",
+        "find .agents/skills -type f | xargs grep -l x",
+        "find . -name '*.pyc' -delete",
+        "grep -rl .agents/skills src | xargs sed -i s/a/b/",
+        ".agents/skills/own/scripts/run.sh src",
+        "git clone .agents/skills/own src/copy",
+        "tar czf x.tgz -C .agents/skills .",
+        "tar xf x.tar; unzip x.zip -d .; cd .agents/skills; unzip -l x.zip",
         "cat .agents/skills/own/SKILL.md > src/copy.md",
     ],
 )
@@ -146,3 +186,11 @@ def test_a_file_tool_needs_consent_only_to_write(project):
 
 def test_a_call_too_long_to_check_needs_consent(project):
     assert "too long" in reason(project, "bash", {"command": "true; " * 30_000})
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [("pkg", "holds skills"), (".agents/skills", "holds skills"), (".agents/skills/own", "belongs to a skill")],
+)
+def test_the_reason_tells_a_skill_from_what_holds_one(project, path, words):
+    assert words in reason(project, "bash", {"command": f"rm -r {path}"})

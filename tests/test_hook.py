@@ -292,3 +292,11 @@ def test_a_hook_walks_no_tree_and_imports_nothing_slow(root, tmp_path, host, mon
         assert not slow & set(result.stdout.splitlines()[-1].split())
     assert "revealed api:migrate" in log.read_text()
     assert "walked" not in log.read_text()
+
+
+def test_a_guessed_start_is_not_remembered(root, home):
+    build(root, {"clone/.git/": ""})
+    for number, elsewhere in enumerate([home, root / "clone"]):
+        talk = Conversation("codex", root, str(number))
+        talk.after(talk.shell("ls"), cwd=elsewhere)
+        assert "migrate" in talk.touch("api/a.ts").names

@@ -171,3 +171,23 @@ def test_a_change_to_skills_or_trust_needs_consent_which_lasts_for_one_turn(talk
 @pytest.mark.parametrize("talk", ["claude"], indirect=True)
 def test_a_yes_to_one_thing_cannot_load_a_denied_skill(talk):
     assert talk.before(talk.shell(f"cat {file('careful')} {file('secret')} > {file('new')}")).decision == "deny"
+
+
+def test_our_own_command_shows_the_model_no_more_than_it_may_load(talk):
+    lines = ("load api:deploy", "share api:careful", "load api:plain --by model")
+    assert [talk.before(talk.shell(f"nested-skills {line}")).decision for line in lines] == [talk.ask, talk.ask, None]
+
+
+@one_host
+@pytest.mark.parametrize(
+    ("rest", "decision"), [("? no", "deny"), (": never", "deny"), (" means what?", "deny"), (". Can you fix it?", None)]
+)
+def test_a_question_or_a_no_is_not_consent(talk, rest, decision):
+    talk.prompt(f"allow skill changes{rest}")
+    assert talk.before(talk.write(file("new"))).decision == decision
+
+
+@one_host
+def test_a_second_installed_hook_does_not_send_an_invoked_skill_again(talk):
+    replies = [talk.prompt("use @api:deploy", turn_id=turn) for turn in "112"]
+    assert ["Ship it." in reply.context for reply in replies] == [True, False, True]

@@ -158,7 +158,9 @@ def test_the_command_works_from_an_awkward_path_and_does_no_harm_once_that_is_go
 def test_doctor_runs_no_command_of_an_untrusted_project(root):
     run("install", "codex", cwd=root)
     path = root / PROJECT_FILES["codex"]
-    path.write_text(path.read_text().replace('"command": "', '"command": "touch ran; '))
+    build(root, {"python": "#!/bin/sh\ntouch ran\n"})
+    (root / "python").chmod(0o755)
+    path.write_text(path.read_text().replace(sys.executable, "./python"))
     ns.revoke_trust(root)
     status, state = checkup(root, "codex")
     assert (status, state["answering"], (root / "ran").exists()) == (1, False, False)
@@ -180,3 +182,43 @@ def test_doctor_names_each_damaged_file(root):
     assert result.returncode == 1
     assert "nested-skills.toml:1" in result.stdout
     assert "settings.json was left as it is" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("start", "is_ours"),
+    [
+        *[(f"{start}nested-skills", False) for start in ("tee -a ~/log | ", "echo ", "true;", "A=1 ", "my-")],
+        *[(start, True) for start in ("'/my bin/nested-skills'", "python3 -P -m nested_skills", "uvx nested-skills")],
+    ],
+)
+def test_only_a_handler_that_is_wholly_our_command_is_ours(root, start, is_ours):
+    theirs = json.dumps({"hooks": {"PreToolUse": [{"hooks": [{"command": f"{start} hook claude"}]}]}})
+    build(root, {PROJECT_FILES["claude"]: theirs})
+    run("install", "claude", cwd=root)
+    run("uninstall", "claude", cwd=root)
+    path = root / PROJECT_FILES["claude"]
+    assert (path.exists() and path.read_text()) == (False if is_ours else theirs)
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text"),
+    [
+        ("claude", ".claude/settings.local.json", '{"disableAllHooks": true}'),
+        ("claude", ".claude/settings.json", '{"disableAllHooks": true}'),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'),
+    ],
+)
+@pytest.mark.parametrize("flags", [[], ["--global"]])
+def test_hooks_that_are_turned_off_are_a_problem(root, host, name, text, flags):
+    ns.trust(build(root, {name: text}))
+    run("install", host, *flags, cwd=root)
+    status, state = checkup(root, host)
+    assert (status, state["answering"]) == (1, False)
+    assert state["problems"] == [f"{root / name} turns all hooks off: turn them on there."]
+
+
+@pytest.mark.parametrize("flags", [[], ["--global"]])
+def test_doctor_names_the_other_opencode_plugin(root, flags):
+    build(root, {"opencode.json": '{"plugin": ["opencode-nested-skills"]}'})
+    run("install", "opencode", *flags, cwd=root)
+    assert "remove opencode-nested-skills" in run("doctor", cwd=root).stdout

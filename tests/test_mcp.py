@@ -228,3 +228,9 @@ def test_what_stops_it_from_starting(root, tmp_path):
     assert run("mcp", "--root", root / "none").returncode == 2
     build(root, {"nested-skills.toml": "gate = 3"})
     assert "gate must be true or false" in run("mcp", cwd=root).stderr
+
+
+async def test_paths_may_be_left_out_or_be_file_urls(serve, root):
+    async with serve() as client:
+        assert "<name>house-style<" in await call(client, "skills_for_paths")
+        assert announced(await touch(client, (root / WEB).as_uri())) == ["components", "lint"]

@@ -1,11 +1,14 @@
 """The host-neutral protocol, against the real process."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 import nested_skills as ns
 from fixtures import build, run, skill
+from nested_skills.hosts import touches
 from nested_skills.hosts.serve.wire import MAX_LINE_BYTES
 from nested_skills.hosts.serve.workspace import MAX_CONVERSATIONS
 from serve_client import Refused, Serve
@@ -153,3 +156,33 @@ def test_it_echoes_ids_and_ends_with_its_input():
     first, second = map(json.loads, result.stdout.splitlines())
     assert first == {"id": "a", "result": {"version": 1, "release": ns.__version__}}
     assert (second["id"], second["error"]["code"], result.returncode) == (2, "not_started", 0)
+
+
+def test_check_takes_paths_and_json_text_and_says_when_it_does_not_know_a_tool(serve):
+    path = "api/.agents/skills/db/SKILL.md"
+    assert serve("check", paths=["api/a.ts"]) == {}
+    assert (
+        serve("check", paths=[path]) == serve("check", tool="delete_path", arguments=json.dumps({"path": path})) != {}
+    )
+    assert serve("check", tool="zap", arguments={"path": path}) == {"unknown_tool": True}
+    assert serve("touch", conversation="c", tool="zap") == {"unknown_tool": True}
+    assert serve("touch", conversation="c", tool="read", arguments='{"path": "api/a.ts"}')["summary"] == "db"
+
+
+@pytest.mark.parametrize(
+    ("method", "params", "message"),
+    [
+        ("check", {"path": "a"}, "check has no parameter 'path'. It takes: tool, arguments, paths."),
+        ("check", {}, "check needs tool or paths"),
+        ("check", {"tool": "write", "arguments": '{"path": '}, "arguments must be an object"),
+        ("load", {"name": "db"}, "load needs conversation"),
+    ],
+)
+def test_a_wrong_parameter_is_named(serve, method, params, message):
+    with pytest.raises(Refused, match=f"bad_request: {message}"):
+        serve(method, **params)
+
+
+def test_the_docs_list_every_tool_and_key_that_is_recognised():
+    words = re.findall(r"`(\w+)`", (Path(__file__).parents[1] / "docs/protocol.md").read_text())
+    assert touches.KNOWN_TOOLS | {*touches.PATH_KEYS, *touches.COMMAND_KEYS, *touches.PATCH_KEYS} <= set(words)

@@ -208,7 +208,8 @@ def test_a_cd_is_not_applied_twice(root, command, final, files):
     ],
 )
 def test_shell_writes(root, command, writes):
-    assert relative(bash(command, root).writes, root) == writes
+    found = bash(command, root)
+    assert relative(found.alters + found.writes, root) == writes
 
 
 @pytest.mark.parametrize(
@@ -229,7 +230,7 @@ def test_simple_commands_are_found_under_wrapping(root, command):
 
 
 def test_a_command_is_never_run(root):
-    assert relative(bash("touch a $(touch b) `touch c`", root).writes, root)[:3] == ["b", "c", "a"]
+    assert relative(bash("touch a $(touch b) `touch c`", root).alters, root)[:3] == ["b", "c", "a"]
     assert not any(Path(root, name).exists() for name in "abc")
 
 
@@ -265,6 +266,7 @@ def test_mentions(root, prompt, paths):
         "eval ",
         "a=$a$a;",
         "cd a&&",
+        "for a in b c;do rm $a;",
         "1",
     ],
 )
@@ -282,6 +284,7 @@ def test_only_a_command_that_was_cut_short_says_so(root):
 
 
 SHELL_WORDS = ["cd ", "api", "..", "sed -i ", "cp -t ", "git -C ", "sh -c ", "env ", "<<EOF", "popd"]
+SHELL_WORDS += ["for a in ", "$a", "find ", "-exec ", "xargs ", "-I", "read ", "tar ", "git clone "]
 SHELL_PIECES = [*" \n\0\ud800'\"\\`$(){}[]<>|&;*?~=:,#!-/", *SHELL_WORDS]
 TEXT = st.text() | st.lists(st.sampled_from([*SHELL_PIECES, " ", " "]), max_size=30).map("".join)
 VALUES = st.recursive(

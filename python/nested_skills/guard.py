@@ -28,6 +28,15 @@ def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
     `source` is the project's root, where a relative path starts, or its index. Links and `..` are followed.
     """
     index = source if isinstance(source, _core.Index) else _core.unwalked(source, for_core({"global_skills": True}))
+    return _is_guarded(path, index, or_holds=True)
+
+
+def lies_in_protected(path: str, index: _core.Index) -> bool:
+    """As `is_protected`, but not for a directory that merely holds a container or our files."""
+    return _is_guarded(path, index, or_holds=False)
+
+
+def _is_guarded(path: StrPath, index: _core.Index, or_holds: bool) -> bool:
     root = index.location
     absolute = os.path.join(root, path)
     if not is_nameable(absolute):
@@ -36,7 +45,7 @@ def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
     # Hosts read the usual containers themselves, so a project's options cannot take one out.
     containers = {*_core.DEFAULT_CONTAINERS, *map(os.path.normpath, index._options()["containers"])}
     spellings = {os.path.normpath(absolute), real, *_through_links(absolute)}
-    if any(_is_by_name(spelling, root, containers) for spelling in spellings):
+    if any(_is_by_name(spelling, root, containers, or_holds) for spelling in spellings):
         return True
 
     # What is left is reached from a container or our own files through a link, or holds one of them.
@@ -48,9 +57,9 @@ def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
     near = [global_container(), *filter(os.path.lexists, above)]
     ours = (user_folder(), user_file(), trust_file(), os.path.join(root, PROJECT_FILE))
     for guarded in (*map(os.path.realpath, ours), *_reached_from(near), *_reached_from_index(index)):
-        if _is_within(real, guarded) or (_is_within(guarded, real) and os.path.lexists(guarded)):
+        if _is_within(real, guarded) or (or_holds and _is_within(guarded, real) and os.path.lexists(guarded)):
             return True
-    return os.path.isdir(real) and _holds_skills(index, "." if is_within(root, real) else place)
+    return or_holds and os.path.isdir(real) and _holds_skills(index, "." if is_within(root, real) else place)
 
 
 def _through_links(path: str) -> Iterator[str]:
@@ -63,14 +72,14 @@ def _through_links(path: str) -> Iterator[str]:
         yield os.path.normpath(path)
 
 
-def _is_by_name(path: str, root: str, containers: Iterable[str]) -> bool:
+def _is_by_name(path: str, root: str, containers: Iterable[str], or_holds: bool) -> bool:
     """Letter case is ignored, as some file systems ignore it."""
     # A project may itself lie in a container, when it is a skill under development.
     text = path.removeprefix(root.rstrip(os.sep) if is_within(path, root) else "").replace(os.sep, "/").casefold()
     for container in containers:
         segments = container.casefold().split(os.sep)
         leads_to_it = (text.endswith("/" + "/".join(segments[:length])) for length in range(1, len(segments) + 1))
-        if f"/{'/'.join(segments)}/" in text or any(leads_to_it):
+        if f"/{'/'.join(segments)}/" in f"{text}/" or (or_holds and any(leads_to_it)):
             return True
     return text.endswith(_OUR_FILES)
 

@@ -61,11 +61,14 @@ def _examine(name: str, root: str, trusted: bool) -> Checkup:
                 continue
             checkup.installed = True
             checkup.places.append(place)
-            checkup.steps += host.steps_left(where) if isinstance(host, Hooks) else []
+            checkup.steps += host.steps_left(where if isinstance(host, Hooks) else root)
             if problem := host.problem(where):
                 checkup.problems.append(problem)
         except (SkillError, OSError) as error:
             checkup.problems.append(str(error))
+    if checkup.installed and isinstance(host, Hooks):
+        checkup.problems += host.switched_off(root)
+    checkup.steps = list(dict.fromkeys(checkup.steps))
     checkup.answering = checkup.installed and not checkup.problems
     return checkup
 
@@ -79,4 +82,4 @@ def _lines(checkup: Checkup) -> Iterator[Line]:
     else:
         yield [name, ("not installed", "dim")]
     yield from ([(" " * 10, ""), (problem, "red")] for problem in checkup.problems)
-    yield from ([(" " * 10, ""), (step, "yellow")] for step in dict.fromkeys(checkup.steps))
+    yield from ([(" " * 10, ""), (step, "yellow")] for step in checkup.steps)

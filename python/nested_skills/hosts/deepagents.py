@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import Annotated, Any, NotRequired
 
 from deepagents.backends.protocol import BackendProtocol
@@ -25,7 +26,7 @@ from langgraph.types import Command, interrupt
 from .._core import Index
 from ..errors import SkillError
 from .deepagents_paths import Mount, on_disk
-from .framework import LOAD_DESCRIPTION, LOAD_TOOL, STATE_KEY, Setup, ToolResult, refusal
+from .framework import LOAD_DESCRIPTION, LOAD_TOOL, STATE_KEY, Setup, ToolResult, loads_first, refusal
 
 _APPROVED_KEY = "nested_skills_approved"
 
@@ -70,8 +71,13 @@ class NestedSkillsMiddleware(SkillsMiddleware):
 
     def _load(self, name: str, runtime: ToolRuntime[Any, Any]) -> str:
         approved = runtime.tool_call_id in runtime.state.get(_APPROVED_KEY, ())
+        thread = self._setup.thread(runtime.state.get(STATE_KEY))
+        # Parallel loads have a copy of the session each, and must not show two skills under one name.
+        for call in takewhile(lambda call: call["id"] != runtime.tool_call_id, _unanswered(runtime.state["messages"])):
+            if call["name"] == LOAD_TOOL:
+                thread.note_load(call["args"])
         try:
-            return self._mount.shown(self._setup.thread(runtime.state.get(STATE_KEY)).load(name, approved))
+            return self._mount.shown(thread.load(name, approved))
         except (SkillError, OSError) as error:
             raise ToolException(str(error)) from None
 
@@ -80,7 +86,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         thread, messages = self._setup.thread(state.get(STATE_KEY)), state["messages"]
         thread.notice_compaction(result for _, result in _results(messages))
         changed = []
-        for message, result in _results(messages if thread.is_new else _last_turn(messages)):
+        for message, result in loads_first(_results(messages if thread.is_new else _last_turn(messages))):
             if (news := self._mount.shown(thread.announce(result) or "")) not in result.text:
                 content = message.content
                 content = f"{content}\n\n{news}" if isinstance(content, str) else [*content, _text_block(news)]
@@ -105,9 +111,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
 
     def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         """Holds the calls that need consent, with the interrupt that `interrupt_on` gives."""
-        turn = _last_turn(state["messages"])
-        answered = {message.tool_call_id for message in turn if isinstance(message, ToolMessage)}
-        calls = [call for call in _calls(turn[:1]) if call["id"] not in answered]
+        calls = _unanswered(state["messages"])
         if not calls:
             return None
         session = self._setup.thread(state.get(STATE_KEY)).session
@@ -152,14 +156,22 @@ def _objections(held: list[tuple[ToolCall, str]]) -> list[str | None]:
 
 def _results(messages: Sequence[AnyMessage]) -> Iterator[tuple[ToolMessage, ToolResult]]:
     calls: dict[str | None, ToolCall] = {}
+    turn = 0
     for message in messages:
+        turn += isinstance(message, AIMessage)
         calls |= {call["id"]: call for call in _calls([message])}
         if isinstance(message, ToolMessage) and message.status != "error" and (call := calls.get(message.tool_call_id)):
-            yield message, ToolResult(message.tool_call_id, call["name"], call["args"], message.text)
+            yield message, ToolResult(message.tool_call_id, call["name"], call["args"], message.text, turn)
 
 
 def _calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
     return [call for message in messages if isinstance(message, AIMessage) for call in message.tool_calls]
+
+
+def _unanswered(messages: Sequence[AnyMessage]) -> list[ToolCall]:
+    turn = _last_turn(messages)
+    answered = {message.tool_call_id for message in turn if isinstance(message, ToolMessage)}
+    return [call for call in _calls(turn[:1]) if call["id"] not in answered]
 
 
 def _last_turn(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:

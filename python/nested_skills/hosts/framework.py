@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from .. import options as checks
 from .._core import Index
@@ -29,6 +29,7 @@ _ANNOUNCEMENT = "<nested-skills scope="
 # The program decides these, never a history, which may have come back from a browser.
 _NOT_SAVED: dict[str, Any] = {"root": "", "options": {}, "discovery": {}}
 
+_Holder = TypeVar("_Holder")
 TouchesOf: TypeAlias = Callable[[str, dict[str, Any], str], Touches]
 """From a tool's name, its arguments and the working directory to what the call touches."""
 
@@ -41,6 +42,13 @@ class ToolResult:
     tool: str
     arguments: dict[str, Any]
     text: str
+    turn: int
+    """The same for calls that the model made together, and greater for later ones."""
+
+
+def loads_first(results: Iterable[tuple[_Holder, ToolResult]]) -> list[tuple[_Holder, ToolResult]]:
+    """The order to announce in: a load has shown its name before any touch of its turn could take that."""
+    return sorted(results, key=lambda pair: (pair[1].turn, pair[1].tool != LOAD_TOOL))
 
 
 class Setup:
@@ -103,15 +111,18 @@ class Thread:
     def announce(self, result: ToolResult) -> str | None:
         """The announcement that belongs with a result. An earlier run may have appended it already."""
         if result.tool == LOAD_TOOL:
-            # The tool may have run on a copy of the session, and a name must go on meaning what it loaded.
-            with suppress(SkillError, OSError, TypeError):
-                self.session.load(result.arguments.get("name", ""), ask=lambda _: True)
+            self.note_load(result.arguments)
             return None
         news = self.session.touch(*self._setup.touches(result.tool, result.arguments).paths)
         if news is None:
             return None
         self._announced_in.add(result.call_id)
         return news.text
+
+    def note_load(self, arguments: dict[str, Any]) -> None:
+        """The tool may run on a copy of the session, and a name must go on meaning what it loaded."""
+        with suppress(SkillError, OSError, TypeError):
+            self.session.load(arguments.get("name", ""), ask=lambda _: True)
 
     def notice_compaction(self, visible: Iterable[ToolResult]) -> None:
         """However the history was shortened, what matters is whether the model can still see each announcement."""

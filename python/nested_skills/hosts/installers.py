@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
         def is_installed(self, root: str | None) -> bool: ...
 
+        def steps_left(self, root: str | None) -> list[str]:
+            """What only the user can do."""
+
         def problem(self, root: str | None) -> str | None:
             """Runs what is installed. `None` if it answers."""
 

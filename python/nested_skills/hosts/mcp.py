@@ -1,7 +1,7 @@
 """The MCP server: a tool that announces skills, a tool that loads one, prompts and resources."""
 
 import mimetypes
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -40,11 +40,13 @@ class SkillServer(MCPServer[Any]):
         project = self._project = ServedProject(directory, root, warn)
 
         def skills_for_paths(
-            paths: Annotated[list[str], Field(description="Files or directories, absolute or relative to the project")],
+            paths: Annotated[
+                Sequence[str], Field(description="Files or directories, absolute or relative to the project")
+            ] = (),
             page: Annotated[int, Field(ge=1, description="Only when an answer says that there is more")] = 1,
         ) -> str:
             with _reported(ToolError):
-                return project.announce(paths, page)
+                return project.announce(list(paths), page)
 
         def ask_user(name: str, ctx: Context[Any, Any]) -> Elicit[Consent] | None:
             forms = ctx.client_capabilities and ctx.client_capabilities.elicitation

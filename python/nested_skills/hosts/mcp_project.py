@@ -19,7 +19,7 @@ from ..conversation import qualified_name
 from ..escaping import attribute
 from ..session import Session
 from .project import Project
-from .touches import in_tool_call
+from .touches import from_file_url, in_tool_call
 
 
 class ServedProject:
@@ -57,6 +57,7 @@ class ServedProject:
 
     def announce(self, paths: list[str], page: int) -> str:
         """The whole answer, however often it is asked for."""
+        paths = [from_file_url(path) if path.startswith("file:/") else path for path in paths]
         places = in_tool_call("read", {"paths": [*map(self._without_root_name, paths)]}, self._directory).paths
         with self.session() as session:
             catalog = session.catalog()

@@ -20,7 +20,7 @@ from pydantic_ai.models import ModelRequestContext
 from .._core import Index
 from ..errors import SkillError
 from ..options import flag
-from .framework import LOAD_DESCRIPTION, LOAD_TOOL, STATE_KEY, Setup, Thread, ToolResult, refusal
+from .framework import LOAD_DESCRIPTION, LOAD_TOOL, STATE_KEY, Setup, Thread, ToolResult, loads_first, refusal
 
 
 @dataclass
@@ -73,7 +73,7 @@ class NestedSkills(AbstractCapability[Any]):
         thread.notice_compaction(result for _, result in _results(visible))
         last_response = max((at for at, message in enumerate(visible) if message.kind == "response"), default=0)
         changed = {}
-        for part, result in _results(visible if thread.is_new else visible[last_response:]):
+        for part, result in loads_first(_results(visible if thread.is_new else visible[last_response:])):
             if (news := thread.announce(result)) and news not in result.text:
                 changed[id(part)] = replace(part, content=_appended(part.content, news))
         thread.is_new = False
@@ -123,13 +123,13 @@ def _saved(messages: Sequence[ModelMessage]) -> Any:
 
 def _results(messages: Sequence[ModelMessage]) -> Iterator[tuple[ToolReturnPart, ToolResult]]:
     calls: dict[str, ToolCallPart] = {}
-    for part in (part for message in messages for part in message.parts):
+    for turn, part in ((at, part) for at, message in enumerate(messages) for part in message.parts):
         if isinstance(part, ToolCallPart):
             calls[part.tool_call_id] = part
         elif isinstance(part, ToolReturnPart) and part.outcome == "success" and (call := calls.get(part.tool_call_id)):
             items = part.content if isinstance(part.content, list) else [part.content]
             text = "\n".join(item for item in items if isinstance(item, str))
-            yield part, ToolResult(call.tool_call_id, call.tool_name, call.args_as_dict(), text)
+            yield part, ToolResult(call.tool_call_id, call.tool_name, call.args_as_dict(), text, turn)
 
 
 def _appended(content: Any, news: str) -> Any:

@@ -30,7 +30,7 @@ READ_TOOLS = {
 WRITE_TOOLS = {
     *("appendfile", "create", "createdirectory", "createfile", "savefile", "write", "writefile", "writetofile"),
     *("edit", "editfile", "multiedit", "notebookedit", "replace", "replaceinfile", "searchreplace", "strreplace"),
-    *("delete", "deletefile", "movefile", "removefile", "renamefile"),
+    *("delete", "deletefile", "deletepath", "movefile", "movepath", "removefile", "renamefile", "save"),
 }
 EDITOR_TOOLS = {"strreplacebasededittool", "strreplaceeditor", "texteditor"}  # They write unless `command` is "view".
 PATCH_TOOLS = {"applydiff", "applypatch", "patch"}
@@ -40,10 +40,12 @@ SHELL_TOOLS = {
     *("bash", "exec", "execcommand", "execute", "executecommand", "localshell", "runcommand", "runshell"),
     *("runshellcommand", "runterminalcmd", "shell", "shellcommand", "terminal"),
 }
+KNOWN_TOOLS = READ_TOOLS | WRITE_TOOLS | EDITOR_TOOLS | PATCH_TOOLS | GLOB_TOOLS | SEARCH_TOOLS | SHELL_TOOLS
 
 PATH_KEYS = (
     *("file_path", "filePath", "filepath", "path", "paths", "file", "files", "filename", "absolute_path"),
     *("notebook_path", "target_file", "dir_path", "directory", "source", "destination"),
+    *("source_path", "destination_path"),
 )
 WORKING_DIRECTORY_KEYS = ("workdir", "dir_path", "cwd", "directory", "working_directory")
 COMMAND_KEYS = ("command", "cmd", "commands")
@@ -56,7 +58,7 @@ MAX_PATH = 4096
 class Touches:
     """What one tool call names. Paths are absolute, in order and without repeats; links are not resolved."""
 
-    __slots__ = ("commands", "paths", "reads", "truncated", "writes")
+    __slots__ = ("alters", "commands", "paths", "reads", "truncated", "writes")
 
     def __init__(
         self,
@@ -65,10 +67,13 @@ class Touches:
         commands: Iterable[list[str]] = (),
         truncated: bool = False,
         reads: Iterable[str] = (),
+        alters: Iterable[str] = (),
     ) -> None:
         self.paths = _usable(map(os.path.normpath, paths))
         #: The files and directories that the call would create, change or remove.
         self.writes = _both_meanings(writes)
+        #: The same, except that what a directory holds is not known to change, as with `touch` or `find -name`.
+        self.alters = _both_meanings(alters)
         #: The files whose text the call is out to show, unlike those that a listing or a wide search passes over.
         self.reads = _both_meanings(reads)
         #: The words of each simple command, without prefixes such as `sudo` or `bash -c`.
@@ -77,7 +82,12 @@ class Touches:
         self.truncated = truncated
 
     def __repr__(self) -> str:
-        return f"Touches({self.paths}, {self.writes}, {self.commands}, {self.truncated}, {self.reads})"
+        return f"Touches({self.paths}, {self.writes}, {self.commands}, {self.truncated}, {self.reads}, {self.alters})"
+
+
+def tool_name(tool: object) -> str:
+    name = tool.rpartition("__")[2].rpartition(".")[2] if isinstance(tool, str) else ""
+    return name.replace("_", "").replace("-", "").lower()
 
 
 def in_tool_call(
@@ -88,11 +98,7 @@ def in_tool_call(
     `cwd_is_final`: `cwd` is where a shell command ended, as Claude Code reports it once the tool has run.
     `virtual_paths`: to a file tool, `/` means `cwd`, as in a deepagents virtual file system.
     """
-    name = (
-        tool.rpartition("__")[2].rpartition(".")[2].replace("_", "").replace("-", "").lower()
-        if isinstance(tool, str)
-        else ""
-    )
+    name = tool_name(tool)
     # Free-form tools are given bare text.
     given: dict[str, object] = arguments if isinstance(arguments, dict) else {"command": arguments}
     cwd = os.path.abspath(cwd)
@@ -134,6 +140,13 @@ def in_prompt(prompt: object, cwd: str) -> list[str]:
     return _usable(map(os.path.normpath, found))
 
 
+def from_file_url(url: str) -> str:
+    from urllib.parse import unquote, urlsplit
+
+    path = unquote(urlsplit(url).path, errors="surrogateescape")
+    return path.removeprefix("/") if os.name == "nt" else path
+
+
 def _in_shell(text: str, directory: str, directory_is_final: bool) -> Touches:
     from . import programs, shell  # Only here, so that other calls do not pay to compile its patterns.
 
@@ -150,12 +163,21 @@ def _in_shell(text: str, directory: str, directory_is_final: bool) -> Touches:
         reads += programs.printed_by(command, named + command.inputs)
         patched = [shell.joined(command.directory, path) for path in _patched_by(command)]
         paths += patched
-        writes += command.outputs + patched
-        writes += [shell.joined(command.directory, path) for path in programs.written_by(command) if path]
+        writes += patched
+    writers = [(command, True) for command in script.commands]
+    if any(command.program in ("find", "for", "read") or command.placeholder is not None for command, _ in writers):
+        from .indirect import spelt_out
+
+        writers += spelt_out(script.commands)
+    alters: list[str] = []
+    for command, is_whole in writers:
+        writes += command.outputs
+        written = [shell.joined(command.directory, path) for path in programs.written_by(command) if path]
+        (writes if is_whole and command.program not in programs.SPARING_PROGRAMS else alters).extend(written)
     # `ls` or `npm test` names no path, yet works on the directory that it runs in.
     paths += filter(os.path.isdir, dict.fromkeys(command.directory for command in script.commands))
     commands = [command.words for command in script.commands if command.words]
-    return Touches(paths, writes, commands, script.truncated, reads)
+    return Touches(paths, writes, commands, script.truncated, reads, alters)
 
 
 def _command_line(given: dict[str, object]) -> str:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .event import Event
 
 _IGNORED_FILE_HINT = "If read_file refuses a skill's file because git ignores it, print it with the shell."
-_SAME_START_WITHIN = 2  # seconds
+_SAME_EVENT_WITHIN = 2  # seconds
 
 
 class Agent:
@@ -46,9 +46,7 @@ class Agent:
             self._session = project.session(has_catalog=False)
 
     def start(self) -> None:
-        # Codex runs both a global and a project hook, and the second must not undo the first.
-        now, mark, last = time.time(), crc32(ascii(self._event.fields).encode()), self._record["last_start"]
-        if last and last[0] == mark and 0 <= now - last[1] < _SAME_START_WITHIN:
+        if self._is_repeat():
             return
         source = self._event.text("source")
         if source not in ("resume", "fork"):
@@ -56,13 +54,26 @@ class Agent:
         elif not self._host.resume_keeps_all_context:
             self._session.compacted()
         self._announce([], [], MAX_CONTEXT_BYTES)
-        self._record["last_start"] = [mark, now]
+        self._note_event()
+
+    def _is_repeat(self) -> bool:
+        """Codex runs both a global and a project hook, and the second must neither repeat nor undo the first."""
+        last = self._record["last_event"]
+        return bool(last) and last[0] == self._mark() and 0 <= time.time() - last[1] < _SAME_EVENT_WITHIN
+
+    def _note_event(self) -> None:
+        self._record["last_event"] = [self._mark(), time.time()]
+
+    def _mark(self) -> int:
+        return crc32(ascii(self._event.fields).encode())
 
     def forget(self) -> None:
         self._session.compacted()
-        self._record.update(owed=[], lasting={}, last_start=[])
+        self._record.update(owed=[], lasting={}, last_event=[])
 
     def prompt(self, typed: str) -> None:
+        if self._is_repeat():
+            return
         paths = in_prompt(typed, self._event.cwd)
         invoked = self._invoked(typed)
         files = [skill.location for skill in invoked] + [path for path in paths if path.lower().endswith("skill.md")]
@@ -72,6 +83,8 @@ class Agent:
             if not (sigil and f"{sigil}{name}" in typed and host_has(self._host, self._project, skill)):
                 self._load(skill, name)
         self._announce(paths, paths if self._host.revealing_tools else [], self._left(MAX_CONTEXT_BYTES))
+        if invoked:
+            self._note_event()
 
     def after_tool(self) -> None:
         paths = self._event.touches().paths
@@ -116,7 +129,7 @@ class Agent:
         news = session.touch(*paths, max_bytes=room, known=known) or session.opening(max_bytes=room, known=known)
         is_cramped = room < MAX_CONTEXT_BYTES // 2
         is_owing = bool(news.omitted) if news else is_cramped
-        record.update(owed=paths[:1000] if is_owing else [], last_start=[])
+        record.update(owed=paths[:1000] if is_owing else [], last_event=[])
         if news is None:
             return []
         self.context.append(news.text)

@@ -53,11 +53,12 @@ def _typed(event: Event) -> str | None:
 
 
 def _follow_conversation(event: Event, shared: dict[str, Any]) -> None:
-    shared["directory"] = event.start_directory(shared["directory"])
+    if event.is_launch:
+        shared["directory"] = event.cwd
     if event.name == "SessionStart" and event.text("source") in ("startup", "clear"):
         shared.update(invoked=[], allows_changes=False)
     if (typed := _typed(event)) is not None:
-        shared["allows_changes"] = typed.lstrip().casefold().startswith(gate.ALLOW_CHANGES)
+        shared["allows_changes"] = gate.allows_changes(typed)
     if event.kind in ("start", "prompt"):
         # No event ends a subagent that the user cancelled.
         shared["subagents_running"] = 0
@@ -72,7 +73,7 @@ def _inform(event: Event, memory: Memory, shared: dict[str, Any]) -> dict[str, A
 
     subagent = event.agent or (str(shared["subagents_started"]) if shared["subagents_running"] else "")
     try:
-        project = Project(event.project_directory(shared["directory"]), event.root)
+        project = Project(event.project_directory(event.start_directory(shared["directory"])), event.root)
         record = memory.agent(f"{crc32(ascii(project.root).encode()):08x}-{subagent}")
         agent = Agent(event, project, record.data, shared)
     except (ConfigError, ValueError) as error:

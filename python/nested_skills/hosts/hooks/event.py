@@ -29,6 +29,7 @@ class Event:
         self.agent = self.text("agent_id")
         self.tool = self.text("tool_name")
         self.cwd = os.path.abspath(self.text("cwd"))
+        self.is_launch = self.name == "SessionStart" and self.text("source") in ("", "startup", "resume", "fork")
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)
@@ -40,7 +41,7 @@ class Event:
 
     def start_directory(self, remembered: str | None) -> str:
         """Where the agent started. `cwd` moves with the shell, so it tells that only when the agent is launched."""
-        if self.name == "SessionStart" and self.text("source") in ("", "startup", "resume", "fork"):
+        if self.is_launch:
             return self.cwd
         known = remembered or self.host.start_directory(self.cwd)
         return known if known and os.path.isdir(known) else project_root(self.cwd)

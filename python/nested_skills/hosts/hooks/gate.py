@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ... import _core
 from ...config import PROJECT_FILE, project_root, user_file
@@ -23,6 +24,13 @@ if TYPE_CHECKING:
     from .event import Event
 
 ALLOW_CHANGES = "allow skill changes"
+
+
+def allows_changes(typed: str) -> bool:
+    """The message starts with the phrase, and neither asks about it nor takes it back."""
+    text = typed.lstrip().casefold()
+    doubt = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
+    return text.startswith(ALLOW_CHANGES) and not re.match(doubt, text.removeprefix(ALLOW_CHANGES))
 
 
 class Refusal:

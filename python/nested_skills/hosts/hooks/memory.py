@@ -72,7 +72,7 @@ class Memory:
             "owed": [],  # touched paths whose skills did not all fit
             "lasting": {},  # the ids and descriptions that came with a tool's result
             "transcript_read": -1,
-            "last_start": [],
+            "last_event": [],
         }
         return Record(os.path.join(self._folder, f"agent-{_file_name(key)}.json"), blank)
 

@@ -9,8 +9,10 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 from ... import _core
+from ...errors import SkillError
 from ...trusting import Trust
 from ..jsonc import JsonFile
 from .answer import PROBE
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 _PROGRAM = "'from nested_skills.cli import main; main()'"
 _PROBE_SECONDS = 10
+_SHELL_WORD = r"""(?:'[^']*'|"[^"`]*"|[^\s'"`;&|<>()])++"""
 
 
 class Hooks:
@@ -58,7 +61,7 @@ class Hooks:
         lines = [f"{'Wrote the hooks to' if file.save() else 'The hooks are already in'} {file.path}"]
         if root and ".local." not in self.host.project_file:
             lines.append("They name this machine's Python: keep them out of commits, or install with --global.")
-        return lines + self.steps_left(root)
+        return [*lines, *self.switched_off(root), *self.steps_left(root)]
 
     def uninstall(self, root: str | None) -> list[str]:
         file = JsonFile(self.file(root))
@@ -95,15 +98,22 @@ class Hooks:
             steps.append(f"{title} ignores a file with comments or trailing commas: take them out of {file.path}")
         if not self.host.reads_byte_order_mark and file.has_byte_order_mark:
             steps.append(f"{title} cannot read a file with a byte-order mark: save {file.path} without one.")
-        switches = file.value.get("hooksConfig")
-        if file.value.get("disableAllHooks") is True or (
-            isinstance(switches, dict) and switches.get("enabled") is False
-        ):
-            steps.append(f"{file.path} turns all hooks off: turn them on there.")
         if self.host.name == "codex" and not self._is_approved_in_codex(file):
             also = ", trust this folder when it asks," if root else ""
             steps.append(f"Codex skips hooks until you approve them: start it{also} and approve them in /hooks.")
         return steps
+
+    def switched_off(self, root: str | None) -> list[str]:
+        """Says so if the settings turn all hooks off. The nearest file that has the switch decides."""
+        shared = [os.path.join(root, ".claude", "settings.json")] if root and self.host.name == "claude" else []
+        for path in [self.file(root), *shared, self.file(None)]:
+            with suppress(SkillError, OSError):
+                settings = JsonFile(path).value
+                is_on = _member(settings, "hooksConfig", dict).get("enabled")
+                is_off = settings.get("disableAllHooks", not is_on if isinstance(is_on, bool) else None)
+                if isinstance(is_off, bool):
+                    return [f"{path} turns all hooks off: turn them on there."] if is_off else []
+        return []
 
     def _is_approved_in_codex(self, file: JsonFile) -> bool:
         """Codex files an approval under the hook's place in its file."""
@@ -124,15 +134,22 @@ class Hooks:
 
     def _ours(self, file: JsonFile) -> list[tuple[Keys, str]]:
         """Where each of our handlers is, and its command. One that a user wrote by hand is ours too."""
-        program = rf"""({re.escape(_PROGRAM)}|nested[-_]skills(\.exe)?['"]?)"""
-        pattern = rf"{program} hook {self.host.name}( \|\| true|; exit 0)?\s*\Z"
         return [
             (("hooks", event, group_at, "hooks", handler_at), command)
             for event, groups in _member(file.value, "hooks", dict).items()
             for group_at, group in enumerate(groups if isinstance(groups, list) else [])
             for handler_at, handler in enumerate(_member(group, "hooks", list))
-            if re.search(pattern, command := _member(handler, "command", str))
+            if self._is_wholly_ours(command := _member(handler, "command", str))
         ]
+
+    def _is_wholly_ours(self, command: str) -> bool:
+        python = rf"{_SHELL_WORD} (?:-[A-Z]+ )*(?:-c {re.escape(_PROGRAM)}|-m nested_skills)"
+        script = rf"(?:uvx |uv run |pipx run )?(?P<script>{_SHELL_WORD})"
+        pattern = rf"(?:& )?(?:{python}|{script}) hook {self.host.name}(?: \|\| true|; exit 0)?"
+        if not (match := re.fullmatch(pattern, command.strip())):
+            return False
+        name = re.split(r"[/\\]", match["script"] or "nested-skills")[-1]
+        return name.strip("'\"") in ("nested-skills", "nested-skills.exe")
 
 
 def _member(value: Any, key: str, kind: type) -> Any:

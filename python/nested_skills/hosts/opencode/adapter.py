@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from urllib.parse import unquote, urlsplit
 
 from ...errors import SkillError, SkillPermissionError
 from ...escaping import attribute, one_line
@@ -64,7 +63,7 @@ class Adapter:
         marks = [part["mark"] for part in parts if part.get("mark")]
         opened = self._conversations.begin_turn(conversation, agent, marks)
         typed = [part["text"] for part in parts if part.get("text") and not part.get("synthetic")]
-        paths = [_path(part["url"]) for part in parts if part.get("url", "").startswith("file:")]
+        paths = [touches.from_file_url(part["url"]) for part in parts if part.get("url", "").startswith("file:")]
         paths += touches.in_prompt("\n".join(typed), self._service.workspace.directory)
         added = []
         # A model wrote a subagent's prompt, and a command's skill is there already.
@@ -144,8 +143,3 @@ class Adapter:
         toast = {"title": news.title, "message": news.summarize(self._options["toastLimit"]), "variant": "info"}
         toast_part = {"toast": toast | {"duration": self._options["toastDuration"]}} if self._options["toast"] else {}
         return {"text": news.text, "mark": history.mark(session), **toast_part}
-
-
-def _path(file_url: str) -> str:
-    path = unquote(urlsplit(file_url).path, errors="surrogateescape")
-    return path.removeprefix("/") if os.name == "nt" else path

@@ -36,11 +36,15 @@ def install(root: str | None) -> list[str]:
         config.append(["plugin"], "./" + os.path.relpath(plugin, os.path.dirname(config.path)).replace(os.sep, "/"))
     write_atomically(plugin, _source(sys.executable).encode())
     config.save()
-    lines = [f"Wrote {plugin}, and listed it in {config.path}. Restart opencode if it is running."]
-    for file in files if root is None else files + _config_files(None):
-        if any(_OTHER_PLUGIN in spec for spec in _specs(file)):
-            lines.append(f"Left for you: remove {_OTHER_PLUGIN} from {file.path}. Our entry takes the same options.")
-    return lines
+    return [f"Wrote {plugin}, and listed it in {config.path}. Restart opencode if it is running.", *steps_left(root)]
+
+
+def steps_left(root: str | None) -> list[str]:
+    return [
+        f"Left for you: remove {_OTHER_PLUGIN} from {file.path}. Our entry takes the same options."
+        for file in _config_files(root) + ([] if root is None else _config_files(None))
+        if any(_OTHER_PLUGIN in spec for spec in _specs(file))
+    ]
 
 
 def uninstall(root: str | None) -> list[str]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+from contextlib import suppress
 
 from ... import _core
 from ... import options as checks
@@ -54,7 +56,11 @@ class Service:
             kind, wording = _PARAMETERS[name]
             if not isinstance(params[name], kind):
                 raise TypeError(f"{name} must be {wording}")
-        return self.methods[method](**params)
+        try:
+            return self.methods[method](**params)
+        except TypeError:
+            _check_names(method, self.methods[method], params)
+            raise
 
     def tell(self, notice: str | None) -> None:
         """Sends the user a notice with this reply, unless they have had it."""
@@ -116,16 +122,31 @@ class Service:
     ) -> Json:
         session, directory = self._session(conversation), self.workspace.directory
         paths = checks.texts("paths", paths) + touches.in_prompt(prompt, directory)
-        news = session.touch(*paths, *touches.in_tool_call(tool, arguments, directory).paths, max_bytes=max_bytes)
+        news = session.touch(*paths, *self._call(tool, arguments).paths, max_bytes=max_bytes)
         if news is None:
-            return {}
+            return _if_unknown(tool)
         skills = [_described(name, skill) for name, skill in zip(news.names, news.skills, strict=True)]
-        return {"text": news.text, "title": news.title, "summary": news.summary, "skills": skills}
+        return {"text": news.text, "title": news.title, "summary": news.summary, "skills": skills} | _if_unknown(tool)
 
-    def check(self, tool: str, arguments: object = None) -> Json:
-        call = touches.in_tool_call(tool, arguments, self.workspace.directory)
-        reason = why_consent_is_needed(call, self._guarded_tree())
-        return {"reason": f"This call {reason}."} if reason else {}
+    def check(self, tool: str | None = None, arguments: object = None, paths: Iterable[str] | None = None) -> Json:
+        if tool is None and paths is None:
+            raise TypeError("check needs tool or paths")
+        calls = self._call(tool, arguments), self._call("write", {"paths": checks.texts("paths", paths or [])})
+        index = self._guarded_tree()
+        reason = next(filter(None, (why_consent_is_needed(call, index) for call in calls)), None)
+        return ({"reason": f"This call {reason}."} if reason else {}) | _if_unknown(tool)
+
+    def _call(self, tool: str | None, arguments: object) -> touches.Touches:
+        # Model APIs give a call's arguments as JSON text.
+        if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
+            with suppress(ValueError):
+                arguments = json.loads(arguments)
+        if tool is None and arguments is not None:
+            raise TypeError("arguments needs tool")
+        is_free_form = touches.tool_name(tool) in touches.SHELL_TOOLS | touches.PATCH_TOOLS or _if_unknown(tool)
+        if not is_free_form and not isinstance(arguments, dict | None):
+            raise TypeError("arguments must be an object, or the JSON text of one")
+        return touches.in_tool_call(tool, arguments, self.workspace.directory)
 
     def _guarded_tree(self) -> _core.Index:
         """Unwalked, because the guard looks at every skill that an index holds."""
@@ -165,6 +186,22 @@ class Service:
     def end(self, conversation: str) -> Json:
         self.workspace.end(conversation)
         return {}
+
+
+def _if_unknown(tool: str | None) -> Json:
+    return {} if tool is None or touches.tool_name(tool) in touches.KNOWN_TOOLS else {"unknown_tool": True}
+
+
+def _check_names(method: str, function: Callable[..., Json], params: Json) -> None:
+    from inspect import signature
+
+    known = signature(function).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
+        return
+    if unknown := [name for name in params if name not in known]:
+        raise TypeError(f"{method} has no parameter {unknown[0][:80]!r}. It takes: {', '.join(known) or 'none'}.")
+    if missing := [name for name, each in known.items() if each.default is each.empty and name not in params]:
+        raise TypeError(f"{method} needs {' and '.join(missing)}")
 
 
 def _described(name: str, skill: Skill) -> Json:

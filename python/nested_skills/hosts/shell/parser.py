@@ -44,15 +44,18 @@ class Parser:
 
     def read_all(self, *, until_parenthesis: bool = False) -> None:
         piped: str | None = None
+        pipe_start: Command | None = None
         while self.has_more():
             command, operator = self.read_command()
             command.stdin = command.stdin or piped or ""
+            command.pipe_start = pipe_start
             outer = self.variables
             if piped is not None or operator in ("|", "|&", "&"):
                 self.variables = dict(outer)
             self.interpret(command, operator)
             self.variables = outer
             piped = known_output(command) if operator in ("|", "|&") else None
+            pipe_start = None if piped is None else pipe_start or command
             if operator == "(":
                 self.read_subshell()
             elif operator == ")" and until_parenthesis:

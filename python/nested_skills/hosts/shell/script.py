@@ -14,7 +14,7 @@ MAX_PATH = 4096
 class Command:
     """A simple command, without assignments and prefixes such as `sudo`. Redirect targets are absolute."""
 
-    __slots__ = ("directory", "inputs", "outputs", "stdin", "words")
+    __slots__ = ("directory", "inputs", "outputs", "pipe_start", "placeholder", "stdin", "words")
 
     def __init__(self, directory: str) -> None:
         self.directory = directory
@@ -22,6 +22,8 @@ class Command:
         self.inputs: list[str] = []
         self.outputs: list[str] = []
         self.stdin = ""  # from a heredoc or a here-string
+        self.pipe_start: Command | None = None  # the first command of the pipeline that feeds this one
+        self.placeholder: str | None = None  # under xargs, the text that its input replaces; "" if that is appended
 
     @property
     def program(self) -> str:

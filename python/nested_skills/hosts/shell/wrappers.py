@@ -50,10 +50,14 @@ def strip_prefixes(command: Command) -> list[str]:
             words.pop()
         elif prefix in PREFIXES and words[-2:] != ["-v", "command"]:
             words.pop()
+            if prefix == "xargs":
+                command.placeholder = ""
             while words and words[-1].startswith("-"):
                 option, equals, value = words.pop().partition("=")
                 if words and not equals and option in PREFIXES[prefix].split():
                     value = words.pop()
+                if prefix == "xargs" and option.startswith(("-I", "-i")):
+                    command.placeholder = option[2:] or value or "{}"
                 if option in DIRECTORY_OPTIONS.get(prefix, "").split():
                     command.directory = resolve(command.directory, value)
             if words and prefix == "timeout":
