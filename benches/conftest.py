@@ -55,6 +55,7 @@ def home(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Path]:
             patch.setenv(name, os.environ.get(name, str(Path.home() / folder)))
         for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_", "NESTED_SKILLS_"))]:
             patch.delenv(name)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # an installed package has its bytecode
         patch.setenv("HOME", str(path))
         patch.setenv("USERPROFILE", str(path))
         yield path

@@ -35,9 +35,7 @@ def test_hook(race, tree, root, how, case, tmp_path):
     ns.trust(root)
     skills = ns.discover(root).skills
     scope = max((skill.scope for skill in skills), key=lambda scope: scope.count("/") - (scope == "."), default=".")
-    # An installed package has its bytecode.
-    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
-    environment["XDG_STATE_HOME"] = str(tmp_path)
+    environment = os.environ | {"XDG_STATE_HOME": str(tmp_path)}
     conversations = count()
 
     def start(command, text=""):

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .explanation import Explanation, explain
     from .guard import is_protected
     from .manage.adding import Preview, add_skill
+    from .manage.broken import BrokenSkill
     from .manage.bundle import BundledFile
     from .manage.creating import new_skill
     from .manage.existing import choose_skill, open_skill, remove_skill
@@ -44,6 +45,7 @@ _MODULES = {
     "find_skill_dirs": "discovery",
     "read_config": "config",
     "validate": "validation",
+    "BrokenSkill": "manage.broken",
     "Preview": "manage.adding",
     "add_skill": "manage.adding",
     "BundledFile": "manage.bundle",
@@ -64,6 +66,7 @@ __all__ = [
     "DEFAULT_CONTAINERS",
     "AmbiguousSkillError",
     "Announcement",
+    "BrokenSkill",
     "BundledFile",
     "ConfigError",
     "CostReport",
