@@ -21,7 +21,7 @@ const POLL: Duration = Duration::from_millis(50);
 pub type Interrupted<'a> = &'a mut dyn FnMut() -> bool;
 
 pub(crate) struct Workers {
-    threads: OnceLock<usize>,
+    threads: Option<usize>,
 }
 
 /// What the threads of one `drain` share.
@@ -34,11 +34,18 @@ struct Team<T> {
 
 impl Workers {
     pub fn new(threads: Option<usize>) -> Self {
-        Self { threads: threads.map_or_else(OnceLock::new, OnceLock::from) }
+        Self { threads }
     }
 
     fn threads(&self) -> usize {
-        *self.threads.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get))
+        // Asking reads several files under /proc, so it is done once. A lock could be held at a `fork`.
+        static CORES: AtomicUsize = AtomicUsize::new(0);
+        self.threads.unwrap_or_else(|| {
+            if CORES.load(SeqCst) == 0 {
+                CORES.store(thread::available_parallelism().map_or(1, NonZero::get), SeqCst);
+            }
+            CORES.load(SeqCst)
+        })
     }
 
     /// Runs `step` on each task, and on each that a step adds. Tasks are queued, so their depth costs no stack.
