@@ -125,7 +125,7 @@ class Draft:
         return "\n".join([f'<nested-skills scope="{attribute(scope or "~")}">', *lines, "</nested-skills>"])
 
     def _line(self, entry: Entry) -> str:
-        line = f"- {entry.name}: {one_line(entry.description)}"
         if self._by_path:
-            return without_tags(f"{line}\n  File: {one_line(entry.skill.location)}")
-        return xml(line)
+            file = one_line(entry.skill.location)
+            return without_tags(f"- {entry.name}: {one_line(entry.description)}\n  File: {file}")
+        return f"- {entry.xml_name}: {one_line(entry.xml_description)}"

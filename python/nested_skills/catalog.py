@@ -15,22 +15,25 @@ if TYPE_CHECKING:
 class Entry:
     """A skill under the name that one conversation knows it by."""
 
-    __slots__ = ("cost", "description", "markup", "name", "skill")
+    __slots__ = ("cost", "description", "name", "skill", "xml_description", "xml_name")
 
     def __init__(self, skill: Skill, name: str, description: str | None = None) -> None:
         self.skill = skill
         self.name = name
         self.description = description or skill.description + _preference(skill, name)
-        name, description = xml(name), xml(self.description).strip()
-        self.cost = size(name) + size(description)
-        self.markup = (
-            f"<skill><name>{name}</name><description>{description}</description>"
-            f"<location>{xml(skill.location)}</location></skill>"
+        self.xml_name, self.xml_description = xml(name), xml(self.description).strip()
+        self.cost = size(self.xml_name) + size(self.xml_description)
+
+    @property
+    def markup(self) -> str:
+        return (
+            f"<skill><name>{self.xml_name}</name><description>{self.xml_description}</description>"
+            f"<location>{xml(self.skill.location)}</location></skill>"
         )
 
 
 def _preference(skill: Skill, name: str) -> str:
-    return f" (Prefer this one in {skill.scope}.)" if is_nested(skill) and name != one_line(skill.name) else ""
+    return f" (Prefer this one in {skill.scope}.)" if name != one_line(skill.name) and is_nested(skill) else ""
 
 
 def is_nested(skill: Skill) -> bool:
@@ -59,7 +62,7 @@ def fit(entries: Iterable[Entry], budget: int) -> tuple[list[Entry], list[Entry]
 def names_that_fit(entries: Iterable[Entry], room: int) -> list[str]:
     names = []
     for entry in entries:
-        room -= size(xml(entry.name)) + len(", ")
+        room -= size(entry.xml_name) + len(", ")
         if room < 0:
             break
         names.append(entry.name)

@@ -140,7 +140,7 @@ class Session:
                 if covering and is_nested(covering[0]):
                     self._conversation.touch(covering[0].scope or ".")
                 skills += covering
-            skills = sorted(dict.fromkeys(skills + self._view.everywhere()), key=depth, reverse=True)
+            skills = sorted(skills + self._view.everywhere(), key=depth, reverse=True)
             skills += self._listing.start_skills() if owes_opening else ()
             return self._announce(skills, max_bytes, known, f"{', '.join(places[:5])} was touched")
 
@@ -156,7 +156,7 @@ class Session:
         self, skills: list[Skill], max_bytes: int | None, known: Callable[[Skill], bool] | None, why: str
     ) -> Announcement | None:
         max_bytes = checks.optional_count("max_bytes", max_bytes)
-        fresh = [skill for skill in dict.fromkeys(skills) if not self._conversation.knows(skill)]
+        fresh = list({skill.id: skill for skill in skills if not self._conversation.knows(skill)}.values())
         entries = []
         for entry in self._listing.reveal(fresh) if fresh else ():
             if known and known(entry.skill):
