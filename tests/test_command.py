@@ -237,3 +237,8 @@ def test_a_skill_that_failed_to_load_is_mentioned_where_it_is_missed(repo):
 def test_validate_checks_every_skill_below_a_path_once(repo):
     build(repo, skill("lib/BAD"), skill("lib/.agents/skills/WORSE"), {"lib/.claude/skills": Link("../.agents/skills")})
     assert run("validate", "lib", cwd=repo).stderr == "2 skills: 2 errors, 0 warnings\n"
+
+
+def test_a_long_listing_is_whole_json(root):
+    build(root, *(skill(f".agents/skills/s{n:04}") for n in range(1100)))
+    assert listed(cwd=root) == [f"s{n:04}" for n in range(1100)]

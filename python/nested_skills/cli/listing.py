@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from ..permissions import permission
 from ..wording import counted
-from .output import diagnostic_json, print_diagnostics, print_json, print_lines, skill_json
+from .output import diagnostic_json, print_diagnostics, print_json_lists, print_lines, skill_json
 from .project import Project, add_discovery, add_json
 from .scope_tree import branches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any
 
+    from .._core import Index, Skill
     from .output import Line
 
 
@@ -27,39 +28,36 @@ def run_list(arguments: Namespace) -> int:
     index = project.discover()
     at_root = {skill.name for skill in index.skills_in(".")}
     layers = project.options["permissions"]
-    rows = [
-        skill_json(skill)
-        | {
-            "overridden": skill.scope is None and skill.name in at_root,
-            "permission": permission(layers, skill) if layers else "allow",
-        }
-        for skill in index.skills
-    ]
+
+    def row(skill: Skill) -> dict[str, Any]:
+        verdict = permission(layers, skill) if layers else "allow"
+        return skill_json(skill) | {"overridden": skill.scope is None and skill.name in at_root, "permission": verdict}
+
     if arguments.json:
-        print_json(
-            {"root": index.location, "skills": rows, "diagnostics": list(map(diagnostic_json, index.diagnostics))}
-        )
+        lists = {"skills": map(row, index.skills), "diagnostics": map(diagnostic_json, index.diagnostics)}
+        print_json_lists({"root": index.location}, lists)
     else:
-        print_lines(_tree(rows, index.location), crop=True)
+        print_lines(_tree(index, row), crop=True)
         print_diagnostics(index.diagnostics)
     return 0
 
 
-def _tree(rows: list[dict[str, Any]], root: str) -> Iterator[Line]:
-    scopes: dict[str | None, list[dict[str, Any]]] = {}
-    for row in rows:
-        scopes.setdefault(row["scope"], []).append(row)
+def _tree(index: Index, row: Callable[[Skill], dict[str, Any]]) -> Iterator[Line]:
+    def rows(scope: str | None) -> list[dict[str, Any]]:
+        return list(map(row, index.skills_in(scope)))
+
+    scopes = {skill.scope for skill in index.skills}
     nested = [scope for scope in scopes if scope and scope != "."]
     if None in scopes:
         yield [("~ (global)", "bold blue")]
-        yield from _skills(scopes[None], "", False)
-    yield [(". ", "bold blue"), (f"({root})", "dim")]
-    yield from _skills(scopes.get(".", []), "", bool(nested))
+        yield from _skills(rows(None), "", False)
+    yield [(". ", "bold blue"), (f"({index.location})", "dim")]
+    yield from _skills(rows("."), "", bool(nested))
     for scope, guide, under, has_children in branches(nested):
         yield [(guide, "dim"), (scope, "bold blue")]
-        yield from _skills(scopes[scope], under, has_children)
+        yield from _skills(rows(scope), under, has_children)
     yield []
-    yield [(f"{counted(len(rows), 'skill')} in {counted(len(scopes), 'scope')}", "")]
+    yield [(f"{counted(len(index.skills), 'skill')} in {counted(len(scopes), 'scope')}", "")]
 
 
 def _skills(rows: list[dict[str, Any]], guide: str, has_children: bool) -> Iterator[Line]:

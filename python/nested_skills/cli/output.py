@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
+from itertools import islice
 
 from ..escaping import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from typing import Any, TextIO, TypeAlias
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
+    from typing import Any, TextIO, TypeAlias, TypeVar
 
     from .._core import Diagnostic, Skill
 
+    Item = TypeVar("Item")
     Line: TypeAlias = Sequence[tuple[str, str]]
     """Pieces of text, each with a `rich` style."""
 
@@ -22,22 +24,41 @@ def print_lines(lines: Iterable[Line], *, crop: bool = False, stream: TextIO | N
     """With `crop`, a terminal shows only as much of each line as fits."""
     stream = stream or sys.stdout
     if not stream.isatty():
-        stream.write("".join("".join([one_line(text) for text, _ in line]) + "\n" for line in lines))
+        stream.writelines("".join([one_line(text) for text, _ in line]) + "\n" for line in lines)
         return
     from rich.console import Console
     from rich.text import Text
 
-    texts = [Text.assemble(*((one_line(text), style) for text, style in line)) for line in lines]
-    if texts:
-        Console(file=stream).print(
-            Text("\n").join(texts), soft_wrap=not crop, no_wrap=True, overflow="ellipsis" if crop else None
-        )
+    console = Console(file=stream)
+    for batch in _batches(lines):
+        texts = (Text.assemble(*((one_line(text), style) for text, style in line)) for line in batch)
+        console.print(Text("\n").join(texts), soft_wrap=not crop, no_wrap=True, overflow="ellipsis" if crop else None)
 
 
 def print_json(data: object) -> None:
     import json
 
     print(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_json_lists(head: dict[str, Any], lists: Mapping[str, Iterable[object]]) -> None:
+    """`print_json` of `head` and `lists`, which a pipe gets a few items at a time, so that memory stays small."""
+    import json
+
+    if sys.stdout.isatty():
+        return print_json(head | {key: list(items) for key, items in lists.items()})
+    sys.stdout.write(json.dumps(head).removesuffix("}"))
+    for key, items in lists.items():
+        sys.stdout.write(f", {json.dumps(key)}: [")
+        for nth, batch in enumerate(_batches(items)):
+            sys.stdout.write(", " * (nth > 0) + json.dumps(batch)[1:-1])
+        sys.stdout.write("]")
+    return print("}")
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, 500)), [])
 
 
 def complain(message: str) -> None:
