@@ -65,6 +65,12 @@ def read_config(root: StrPath | None) -> dict[str, Any]:
     return merged | {"permissions": [file["permissions"] for file in files if "permissions" in file]}
 
 
+def overlaid(config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A flag or a host's option wins over the files, except that lists of ignores and pins add up."""
+    added = {name: config[name] + given[name] for name in ("ignore", "pinned") if name in config and name in given}
+    return config | given | added
+
+
 def discovery_part(config: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in config.items() if key in options.DISCOVERY}
 

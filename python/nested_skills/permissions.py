@@ -46,11 +46,11 @@ def _in_layer(rules: Rules, skill: Skill) -> str:
 
 def _applies(pattern: str, skill: Skill) -> bool:
     """Only a pattern that looks like an id is tried on one, so that `db-*` does not cover `db-tools:deploy`."""
-    return _matches(pattern, skill.name) or (_is_for_ids(pattern) and _matches(pattern, qualified_name(skill)))
+    return matches(pattern, skill.name) or (_is_for_ids(pattern) and matches(pattern, qualified_name(skill)))
 
 
 def _covers(pattern: str, other: str) -> bool:
-    return _matches(pattern, other if _is_for_ids(pattern) else _name_part(other))
+    return matches(pattern, other if _is_for_ids(pattern) else _name_part(other))
 
 
 def _name_part(pattern: str) -> str:
@@ -62,7 +62,8 @@ def _is_for_ids(pattern: str) -> bool:
     return ":" in pattern or "/" in pattern
 
 
-def _matches(pattern: str, text: str) -> bool:
+def matches(pattern: str, text: str) -> bool:
+    """The wildcards are `*` and `?`."""
     if "*" not in pattern and "?" not in pattern:
         return pattern == text
     from fnmatch import fnmatchcase

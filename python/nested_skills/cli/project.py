@@ -6,15 +6,13 @@ import argparse
 import os
 
 from .. import _core, options
-from ..config import discovery_part, project_root, read_config
+from ..config import discovery_part, overlaid, project_root, read_config
 from ..paths import is_within
 from .dispatch import UsageError
 from .output import complain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ..session import Session
 
 
@@ -79,8 +77,7 @@ class Project:
         config = {"global_skills": True} | read_config(self.root)
         given = {name: getattr(arguments, name, None) for name in options.DISCOVERY | options.SESSION}
         flags = {name: value for name, value in given.items() if value is not None}
-        added = {name: config[name] + flags[name] for name in ("ignore", "pinned") if name in config and name in flags}
-        self.options: dict[str, Any] = config | flags | added
+        self.options = overlaid(config, flags)
         self.discovery = discovery_part(self.options)
         self.session_options = {name: value for name, value in self.options.items() if name not in self.discovery}
         try:

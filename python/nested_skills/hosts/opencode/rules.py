@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
-
 from ...catalog import is_nested
+from ...permissions import matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,14 +59,9 @@ def _spellings(skill: Skill) -> list[str]:
 
 def _decide(rules: list[Rule], spellings: list[str]) -> tuple[str, str]:
     """The action of the last rule that matches any spelling, and that spelling."""
-    matches = ((r["action"], text) for r in reversed(rules) for text in spellings if _matches(r["pattern"], text))
-    return next(matches, ("allow", spellings[0]))
+    found = ((r["action"], text) for r in reversed(rules) for text in spellings if matches(r["pattern"], text))
+    return next(found, ("allow", spellings[0]))
 
 
 def _about(permission: str, rules: list[Rule]) -> list[Rule]:
-    return [rule for rule in rules if _matches(rule["permission"], permission)]
-
-
-def _matches(pattern: str, text: str) -> bool:
-    """opencode's wildcards are `*` and `?`."""
-    return fnmatchcase(text, pattern.replace("[", "[[]"))
+    return [rule for rule in rules if matches(rule["permission"], permission)]

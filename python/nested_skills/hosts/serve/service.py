@@ -155,8 +155,6 @@ class Service:
             root, options = project.root, discovery_part(self.workspace.options(project))
         except ConfigError:
             root, options = project_root(self.workspace.directory), {"global_skills": True}
-        # A host finds skills in the usual containers itself, whichever ones we were told to read.
-        options["containers"] = list(dict.fromkeys([*options.get("containers", ()), *_core.DEFAULT_CONTAINERS]))
         return _core.unwalked(root, checks.for_core(options))
 
     def load(self, conversation: str, name: str, by: Literal["model", "user"] = "model", agreed: bool = False) -> Json:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 
-from ...config import discovery_part
+from ...config import discovery_part, overlaid
 from ...discovery import discover
 from ..project import Project
 from .wire import ProtocolError
@@ -52,11 +52,7 @@ class Workspace:
         return new
 
     def options(self, project: Project) -> dict[str, Any]:
-        if not project.trusted:
-            return project.options
-        files, given = project.options, self._options
-        added = {name: files[name] + given[name] for name in ("ignore", "pinned") if name in files and name in given}
-        return files | given | added
+        return overlaid(project.options, self._options) if project.trusted else project.options
 
     def session(self, project: Project, state: dict[str, Any] | None = None, **options: Any) -> Session:
         """`permissions` are added to those of the files. Given a discovery option, it does not share the walk."""
