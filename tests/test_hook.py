@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from binascii import crc32
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -300,3 +301,24 @@ def test_a_guessed_start_is_not_remembered(root, home):
         talk = Conversation("codex", root, str(number))
         talk.after(talk.shell("ls"), cwd=elsewhere)
         assert "migrate" in talk.touch("api/a.ts").names
+
+
+def test_state_of_version_1_opens(root, home):
+    checksums = {"style": crc32(b"Does a thing."), "api:migrate": crc32(b"Writes migrations.")}
+    conversation = {
+        "names": {"style": "style", "migrate": "api:migrate"},
+        "revealed": [["style", "style"], ["api:migrate", "migrate"]],
+        "touched": ["api"],
+        "told": checksums,
+        "frozen": None,
+        "scope_table": None,
+    }
+    session = {"version": 1, "root": str(root), "discovery": {}, "options": {}, "conversation": conversation}
+    agent = {"version": 1, "session": session, "owed": [], "lasting": {}, "transcript_read": -1, "last_event": []}
+    shared = {"version": 1, "directory": str(root), "invoked": [], "allows_changes": True, "scopes": [".", "api"]}
+    shared |= {"notices": [], "subagents_started": 0, "subagents_running": 0}
+    files = {"conversation.json": shared, f"agent-{crc32(ascii(str(root)).encode()):08x}-.json": agent}
+    build(home / STATE / "codex-one", {name: json.dumps(data) for name, data in files.items()})
+    talk = Conversation("codex", root)
+    assert (talk.touch("api/a.ts").names, talk.touch("web/a.ts").names) == ([], ["widgets"])
+    assert talk.before(talk.write("api/.agents/skills/migrate/SKILL.md")).decision is None
