@@ -85,11 +85,12 @@ class Listing:
         conversation.frozen = conversation.scope_table = None
         entries = self._current(reversed(conversation.touched))
         conversation.reorder(entry.skill.id for entry in entries)
-        self.obey_stable_prompt()
+        listed, omitted = self.fitted(entries)
+        if self._options["stable_prompt"]:
+            self._freeze(listed, omitted)
         if self._options["has_catalog"]:
             # What the catalog shows from the start is no news. A touch still has bodies to add in inject mode.
-            shown = [] if self._options["mode"] == "inject" else self._fit(entries)[0]
-            known = {entry.skill.id for entry in shown}
+            known = () if self._options["mode"] == "inject" else {entry.skill.id for entry in listed}
             for skill in self.start_skills():
                 if skill.id in conversation.revealed and (skill.id in known or not is_nested(skill)):
                     conversation.tell(skill)
@@ -102,13 +103,16 @@ class Listing:
         gated = (skill for skill in self._view.index.skills if skill.id not in self._conversation.revealed)
         yield from (f"hidden {s.id}: until a file in {s.scope} is touched" for s in filter(is_nested, gated))
 
-    def obey_stable_prompt(self) -> None:
+    def resume(self) -> None:
+        """A restored conversation may have been saved with `stable_prompt` set the other way."""
         if not self._options["stable_prompt"]:
             self._conversation.frozen = None
         elif self._conversation.frozen is None:
-            listed, omitted = self.fitted()
-            frozen = {entry.skill.id: entry.description for entry in listed}
-            self._conversation.frozen = frozen | {entry.skill.id: "" for entry in omitted}
+            self._freeze(*self.fitted(self.entries()))
+
+    def _freeze(self, listed: list[Entry], omitted: list[Entry]) -> None:
+        frozen = {entry.skill.id: entry.description for entry in listed}
+        self._conversation.frozen = frozen | {entry.skill.id: "" for entry in omitted}
 
     def entries(self) -> list[Entry]:
         """Everything revealed that is still on disk and allowed."""
@@ -122,9 +126,8 @@ class Listing:
             self._conversation.end_overrides({skill.id for skill in self.visible(skills)})
         return self.reveal(skills)
 
-    def fitted(self) -> tuple[list[Entry], list[Entry]]:
-        """The catalog's entries, and those that its budget leaves out."""
-        entries = self.entries()
+    def fitted(self, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+        """Given what `entries()` has just read: the catalog's entries, and those that its budget leaves out."""
         return self._fit(entries) if self._conversation.frozen is None else self._frozen(self._conversation.frozen)
 
     def _fit(self, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:

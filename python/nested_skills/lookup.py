@@ -45,8 +45,9 @@ class Lookup:
         raise SkillNotFoundError(f'No skill is named "{attribute(name[:200])}".{xml(hint)}')
 
     def _seen_by_model(self) -> set[str]:
-        announced = (entry for entry in self._listing.entries() if entry.skill.id in self._conversation.told)
-        return {entry.name for entry in (*self._listing.fitted()[0], *announced)}
+        entries = self._listing.entries()
+        announced = (entry for entry in entries if entry.skill.id in self._conversation.told)
+        return {entry.name for entry in (*self._listing.fitted(entries)[0], *announced)}
 
     def _hint_for_user(self, name: str) -> str:
         known = self.completions("")

@@ -91,7 +91,7 @@ class Session:
         if _conversation is None:
             self._listing.begin()
         else:
-            self._listing.obey_stable_prompt()
+            self._listing.resume()
 
     @property
     def index(self) -> Index:
@@ -112,7 +112,7 @@ class Session:
 
     def _fit(self) -> tuple[list[Entry], list[Entry]]:
         with self._lock:
-            listed, omitted = self._listing.fitted()
+            listed, omitted = self._listing.fitted(self._listing.entries())
         if omitted:
             log(lambda: (f"omitted {entry.skill.id}: the catalog's budget is full" for entry in omitted))
         return listed, omitted
@@ -255,7 +255,8 @@ class Session:
         with self._lock:
             if self._conversation.scope_table is None:
                 skills = () if self._options["mode"] == "off" else self._view.walk()
-                shown = {entry.skill.id for entries in self._listing.fitted() for entry in entries}
+                listed, omitted = self._listing.fitted(self._listing.entries())
+                shown = {entry.skill.id for entry in listed + omitted}
                 hidden = self._listing.visible(skill for skill in skills if is_nested(skill) and skill.id not in shown)
                 self._conversation.scope_table = scope_table(skill.scope or "." for skill in hidden)
             return self._conversation.scope_table
