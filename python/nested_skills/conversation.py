@@ -34,10 +34,10 @@ class Conversation:
         self.touched[scope] = None
 
     def knows(self, skill: Skill) -> bool:
-        return self.told.get(skill.id) == crc32(skill.description.encode())
+        return self.told.get(skill.id) == checksum(skill)
 
     def tell(self, skill: Skill) -> None:
-        self.told[skill.id] = crc32(skill.description.encode())
+        self.told[skill.id] = checksum(skill)
 
     def reveal(self, skill: Skill, host_names: Container[str], override: bool) -> str:
         """The name under which the skill is shown, from now on."""
@@ -104,6 +104,11 @@ class Conversation:
         if not is_whole or not all(isinstance(text, str) for text in texts):
             raise ValueError("its parts do not agree")
         return conversation
+
+
+def checksum(skill: Skill) -> int:
+    """Of the description, so that a changed one is announced again. Saved states hold it."""
+    return crc32(skill.description.encode())
 
 
 def qualified_name(skill: Skill) -> str:

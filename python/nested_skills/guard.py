@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from . import _core
 from .config import PROJECT_FILE, global_container, trust_file, user_file, user_folder
-from .options import for_core
 from .paths import is_nameable, is_within, upward
+from .view import index_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
 
     `source` is the project's root, where a relative path starts, or its index. Links and `..` are followed.
     """
-    index = source if isinstance(source, _core.Index) else _core.unwalked(source, for_core({"global_skills": True}))
-    return _is_guarded(path, index, or_holds=True)
+    return _is_guarded(path, index_of(source), or_holds=True)
 
 
 def lies_in_protected(path: str, index: _core.Index) -> bool:

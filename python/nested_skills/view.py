@@ -7,6 +7,7 @@ import os
 from . import _core
 from .conversation import qualified_name
 from .log import log
+from .options import for_core
 from .paths import is_nameable
 
 TYPE_CHECKING = False
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
     from ._core import Index, Skill
+    from .options import StrPath
 
 
 class View:
@@ -74,6 +76,11 @@ class View:
         """Deepest scope first, then by container rank, then in path order."""
         ranks = {container: rank for rank, container in enumerate(self.index._options()["containers"])}
         return sorted(skills, key=lambda skill: (-depth(skill), ranks.get(skill.container, 0), skill.location))
+
+
+def index_of(source: Index | StrPath) -> Index:
+    """An index as it is; for a root, an unwalked one with the global skills."""
+    return source if isinstance(source, _core.Index) else _core.unwalked(source, for_core({"global_skills": True}))
 
 
 def depth(skill: Skill) -> int:

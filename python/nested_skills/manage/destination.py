@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from .. import _core
 from ..config import global_container
 from ..errors import InvalidSkillError, SkillExistsError
-from ..options import for_core
 from ..paths import is_within, upward
+from ..view import index_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from ..options import StrPath
 
 CONTAINER = os.path.join(".agents", "skills")
-
-
-def index_of(root: _core.Index | StrPath) -> _core.Index:
-    return root if isinstance(root, _core.Index) else _core.unwalked(root, for_core({"global_skills": True}))
 
 
 def check_name(name: str) -> None:

@@ -10,9 +10,9 @@ from ..conversation import qualified_name
 from ..errors import AmbiguousSkillError, SkillError, SkillNotFoundError
 from ..options import did_you_mean
 from ..paths import is_within, upward
-from ..view import View
+from ..view import View, index_of
 from .broken import BrokenSkill, broken_skill
-from .destination import index_of, real_entry
+from .destination import real_entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -18,6 +18,10 @@ impl Error {
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::Io(path.to_owned(), error)
     }
+
+    pub(crate) fn missing(path: &Path) -> Self {
+        Self::Io(path.to_owned(), io::ErrorKind::NotFound.into())
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -56,8 +56,7 @@ impl Reading {
 /// One skill file by itself, wherever it is. The skill has no scope and no container.
 pub fn read_skill(file: &Path, strictness: Strictness) -> Result<(Option<Skill>, Vec<Diagnostic>)> {
     let file = std::path::absolute(file).map_err(Error::io(file))?;
-    let Reading { head, faults } =
-        Reading::of(&file, strictness).ok_or_else(|| Error::Io(file.clone(), std::io::ErrorKind::NotFound.into()))?;
+    let Reading { head, faults } = Reading::of(&file, strictness).ok_or_else(|| Error::missing(&file))?;
     let mut diagnostics: Vec<_> = faults.into_iter().map(|fault| fault.judged(&file, strictness)).collect();
     diagnostics.sort_unstable();
     Ok((head.map(|head| Skill::new(head, None, "", file)), diagnostics))
@@ -94,7 +93,7 @@ impl Skill {
 
     pub fn frontmatter(&self) -> Result<Frontmatter> {
         let frontmatter = frontmatter::read(&self.path).map_err(|fault| Error::File(fault.at(&self.path)))?;
-        frontmatter.ok_or_else(|| Error::Io(self.path.clone(), std::io::ErrorKind::NotFound.into()))
+        frontmatter.ok_or_else(|| Error::missing(&self.path))
     }
 
     /// The instructions after the frontmatter.

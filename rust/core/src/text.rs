@@ -40,7 +40,7 @@ pub(crate) fn line_at(text: &str, offset: usize) -> usize {
 /// The bytes of a file that must exist.
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let bytes = fs::read(path).map_err(|fault| Error::File(fault.at(path)))?;
-    bytes.ok_or_else(|| Error::Io(path.to_owned(), std::io::ErrorKind::NotFound.into()))
+    bytes.ok_or_else(|| Error::missing(path))
 }
 
 /// The text of a file that must exist.

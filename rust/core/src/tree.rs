@@ -121,7 +121,7 @@ impl Tree {
     }
 
     pub(crate) fn enter_root(&self, look: Look) -> Result<Visit> {
-        let (mut contents, anchor) = self.contents(&self.root, None, look).map_err(Error::io(&self.root))?;
+        let (contents, anchor) = self.contents(&self.root, None, look).map_err(Error::io(&self.root))?;
         let mut inherited = Inherited::default();
         let mut diagnostics = Vec::new();
         if let Some(repository) = Repository::around(&self.root) {
@@ -133,7 +133,6 @@ impl Tree {
             }
             inherited.repositories.push(repository.common_dir);
         }
-        contents.has_git = false;
         let (path, inherited) = (self.root.clone(), Arc::new(inherited));
         let place = Place { path, ignored_by: None, anchor, depth: 0, beneath_link: false, inherited };
         Ok(self.settle(Visit { place, contents, diagnostics }, None))

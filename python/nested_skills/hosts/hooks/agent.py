@@ -7,6 +7,7 @@ import time
 from binascii import crc32
 
 from ... import _core
+from ...conversation import checksum
 from ...errors import SkillError
 from ...escaping import one_line, size, without_tags
 from ..touches import in_prompt
@@ -91,7 +92,7 @@ class Agent:
         opened = paths if self._event.tool in self._host.revealing_tools else []
         told = self._announce(paths, opened, self._host.room(self._event.fields.get("tool_response")))
         if not self._host.resume_keeps_all_context:
-            self._record["lasting"] |= {skill.id: crc32(skill.description.encode()) for skill in told}
+            self._record["lasting"] |= {skill.id: checksum(skill) for skill in told}
 
     def finish(self) -> None:
         self._record["session"] = self._session.state()
@@ -121,7 +122,7 @@ class Agent:
         session, record = self._session, self._record
 
         def known(skill: Skill) -> bool:
-            is_lasting = record["lasting"].get(skill.id) == crc32(skill.description.encode())
+            is_lasting = record["lasting"].get(skill.id) == checksum(skill)
             return is_lasting or host_has(self._host, self._project, skill, opened)
 
         paths = list(dict.fromkeys([*paths, *record["owed"]]))
