@@ -15,7 +15,7 @@ from scripted_agents import ChatModel, Deep, Pydantic
 
 import nested_skills as ns
 import trees
-from nested_skills.hosts.deepagents import NestedSkillsMiddleware
+from nested_skills.hosts.deepagents.middleware import NestedSkillsMiddleware
 
 pytestmark = pytest.mark.timeout(0)
 

@@ -11,7 +11,7 @@ import pytest
 
 import nested_skills as ns
 from nested_skills.hosts.hooks.dialects import DIALECTS
-from nested_skills.hosts.hooks.setup import Hooks
+from nested_skills.install.hooks import Hooks
 from race import SUBJECT
 
 BARE = "python -c pass"

@@ -11,7 +11,7 @@ from serve_client import Serve
 
 import nested_skills as ns
 import trees
-from nested_skills.hosts.opencode import setup
+from nested_skills.install import opencode as setup
 from race import SUBJECT
 
 pytestmark = pytest.mark.timeout(0)

@@ -12,8 +12,9 @@ import pytest
 
 import nested_skills as ns
 from fixtures import git
-from nested_skills import _core, options
+from nested_skills import _core
 from nested_skills.cli import COMMANDS
+from nested_skills.settings import options
 
 CHECKOUT = Path(__file__).parent.parent
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]

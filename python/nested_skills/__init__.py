@@ -18,33 +18,33 @@ from .errors import (
 # Hooks start a process for every tool call, so each name is imported on first use. Even `typing` is too slow.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .announcement import Announcement
-    from .config import read_config
     from .costs import CostReport, cost
-    from .discovery import discover, find_skill_dirs
-    from .explanation import Explanation, explain
-    from .guard import is_protected
+    from .discovery.explanation import Explanation, explain
+    from .discovery.validation import validate
+    from .discovery.walk import discover, find_skill_dirs
     from .manage.adding import Preview, add_skill
     from .manage.broken import BrokenSkill
     from .manage.bundle import BundledFile
     from .manage.creating import new_skill
     from .manage.existing import choose_skill, open_skill, remove_skill
     from .manage.zed_links import share_link
-    from .session import Session
-    from .trusting import is_trusted, revoke_trust, trust, trust_rules, untrusted_folders
-    from .validation import validate
+    from .policy.protected import is_protected
+    from .policy.trust import is_trusted, revoke_trust, trust, trust_rules, untrusted_folders
+    from .session.session import Session
+    from .settings.config import read_config
+    from .text.announcement import Announcement
 
 _MODULES = {
-    "Announcement": "announcement",
-    "Explanation": "explanation",
-    "Session": "session",
+    "Announcement": "text.announcement",
+    "Explanation": "discovery.explanation",
+    "Session": "session.session",
     "CostReport": "costs",
     "cost": "costs",
-    "discover": "discovery",
-    "explain": "explanation",
-    "find_skill_dirs": "discovery",
-    "read_config": "config",
-    "validate": "validation",
+    "discover": "discovery.walk",
+    "explain": "discovery.explanation",
+    "find_skill_dirs": "discovery.walk",
+    "read_config": "settings.config",
+    "validate": "discovery.validation",
     "BrokenSkill": "manage.broken",
     "Preview": "manage.adding",
     "add_skill": "manage.adding",
@@ -54,12 +54,12 @@ _MODULES = {
     "open_skill": "manage.existing",
     "remove_skill": "manage.existing",
     "share_link": "manage.zed_links",
-    "is_protected": "guard",
-    "is_trusted": "trusting",
-    "revoke_trust": "trusting",
-    "trust": "trusting",
-    "trust_rules": "trusting",
-    "untrusted_folders": "trusting",
+    "is_protected": "policy.protected",
+    "is_trusted": "policy.trust",
+    "revoke_trust": "policy.trust",
+    "trust": "policy.trust",
+    "trust_rules": "policy.trust",
+    "untrusted_folders": "policy.trust",
 }
 
 __all__ = [

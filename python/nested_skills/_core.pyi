@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, final
@@ -16,9 +17,13 @@ class Skill:
     """A folder with a `SKILL.md`. Immutable, hashable and picklable."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """From the frontmatter; the folder's if that has none."""
+
     @property
-    def description(self) -> str: ...
+    def description(self) -> str:
+        """What the skill does and when to use it, from the frontmatter."""
+
     @property
     def scope(self) -> str | None:
         """The directory that owns the skill: `"packages/api"`, `"."` at the root, `None` for a global skill."""
@@ -26,6 +31,14 @@ class Skill:
     @property
     def id(self) -> str:
         """Unique in an index: `"packages/api:lint"`, `"lint"` at the root, `"~:lint"` for a global skill."""
+
+    @property
+    def qualified_name(self) -> str:
+        """The id, in a form that no bare name can be: `".:lint"` at the root."""
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether its scope lies below the root."""
 
     @property
     def container(self) -> str:
@@ -38,6 +51,14 @@ class Skill:
     @property
     def location(self) -> str:
         """`path` as a string, which is much cheaper to make."""
+
+    @property
+    def folder(self) -> Path:
+        """The folder that holds `SKILL.md`."""
+
+    @property
+    def folder_location(self) -> str:
+        """`folder` as a string."""
 
     @property
     def model_invocable(self) -> bool:
@@ -58,19 +79,28 @@ class Diagnostic:
     """A fault in a file or folder. `str()` gives `path:line: message`."""
 
     @property
-    def code(self) -> str: ...
+    def code(self) -> str:
+        """The kind of fault, such as `"no-description"`."""
+
     @property
-    def severity(self) -> Literal["error", "warning"]: ...
+    def severity(self) -> Literal["error", "warning"]:
+        """`"error"` or `"warning"`."""
+
     @property
-    def path(self) -> Path: ...
+    def path(self) -> Path:
+        """The file or folder at fault."""
+
     @property
-    def line(self) -> int | None: ...
+    def line(self) -> int | None:
+        """The line of the file, where the fault has one."""
+
     @property
-    def message(self) -> str: ...
+    def message(self) -> str:
+        """What is wrong, and how to mend it."""
 
 @final
 class Index:
-    """The skills of a tree. Immutable, picklable and safe to share. Relative paths start at the root."""
+    """The skills of a tree, to count or iterate. Immutable, picklable and safe to share. Paths start at the root."""
 
     @property
     def root(self) -> Path:
@@ -89,7 +119,9 @@ class Index:
         """Global skills, the root's, then the rest by scope; by name within each."""
 
     @property
-    def diagnostics(self) -> tuple[Diagnostic, ...]: ...
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """The faults that were met while reading the tree."""
+
     def skills_for(self, path: _Path, *, shadowed: bool = False) -> list[Skill]:
         """The skills that cover `path`, deepest first; shadowed ones only if asked for. Touches no file."""
 
@@ -102,6 +134,8 @@ class Index:
     def locate(self, path: _Path) -> str | None:
         """`path` relative to the root, with links resolved as the walk sees them. `None` if it is outside."""
 
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Skill]: ...
     def _options(self) -> dict[str, Any]: ...
     def _container_around(self, relative: _Path) -> tuple[str, str] | None:
         """The scope and the container that hold a path, by its text alone."""

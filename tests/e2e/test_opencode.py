@@ -11,7 +11,7 @@ import pytest
 import nested_skills as ns
 from agent_hosts import Opencode, call, overflow, read, say, shell, subagent, write
 from fixtures import build, skill
-from nested_skills.hosts.opencode import setup
+from nested_skills.install import opencode as setup
 
 pytestmark = pytest.mark.parametrize("host", [Opencode], indirect=True, ids=["opencode"])
 

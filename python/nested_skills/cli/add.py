@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 
 from .._core import MAX_FILE_BYTES
+from ..base.printable import one_line
+from ..base.wording import counted
 from ..errors import SkillError
-from ..escaping import one_line
-from ..wording import counted
 from .asking import agrees, can_ask
 from .manage import add_destination, index_and_scope
 from .output import print_lines, short_path

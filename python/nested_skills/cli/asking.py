@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from ..escaping import one_line
+from ..base.printable import one_line
 
 
 def can_ask() -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import shutil
 from typing import TYPE_CHECKING
 
-from ..escaping import one_line
-from ..wording import counted, first_few
+from ..base.printable import one_line
+from ..base.wording import counted, first_few
 from .scope_tree import branches
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from shlex import quote
 
+from ..driver.project import Project
 from ..errors import SkillError
-from ..hosts.hooks.setup import Hooks
-from ..hosts.installers import HOSTS, installer
-from ..hosts.project import Project
-from ..trusting import Trust
+from ..install.hooks import Hooks
+from ..install.installers import HOSTS, installer
+from ..policy.trust import Trust
 from .output import print_json, print_lines
 from .project import add_json, add_root, root_of
 

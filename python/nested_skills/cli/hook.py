@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from ..escaping import one_line
+from ..base.printable import one_line
 from ..hosts.hooks.answer import answer
 from ..hosts.hooks.dialects import DIALECTS
 from ..hosts.hooks.event import Event

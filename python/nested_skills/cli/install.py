@@ -6,12 +6,12 @@ import os
 from argparse import ArgumentParser, Namespace
 from shlex import quote
 
-from ..config import discovery_part, read_config
-from ..discovery import discover
+from ..base.paths import is_within
+from ..discovery.walk import discover
 from ..errors import SkillError
-from ..hosts.installers import HOSTS, installer
-from ..paths import is_within
-from ..trusting import is_trusted, trust, trust_rules, untrusted_folders
+from ..install.installers import HOSTS, installer
+from ..policy.trust import is_trusted, trust, trust_rules, untrusted_folders
+from ..settings.config import discovery_part, read_config
 from .dispatch import UsageError
 from .output import print_lines
 from .project import add_root, root_of

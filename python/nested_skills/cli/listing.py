@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..permissions import permission
-from ..wording import counted
+from ..base.wording import counted
+from ..policy.permissions import permission
 from .output import diagnostic_json, print_diagnostics, print_json_lists, print_lines, skill_json
 from .project import Project, add_discovery, add_json
 from .scope_tree import branches

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from .. import _core, options
+from .. import _core
+from ..base.printable import one_line
+from ..base.wording import counted, first_few
 from ..errors import InvalidSkillError, SkillError, SkillExistsError
-from ..escaping import one_line
-from ..wording import counted, first_few
+from ..settings import options
 from .asking import agrees, ask, can_ask
 from .dispatch import UsageError
 from .output import complain, short_path

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
-from ..paths import is_within
+from ..base.paths import is_within
 from .output import complain
 from .project import add_root, root_of
 
@@ -18,7 +18,7 @@ def run_mcp(arguments: argparse.Namespace) -> int:
     # Not through `Project`, which reads the project's file whether or not it is trusted.
     root = root_of(arguments)
     try:
-        from ..hosts.mcp import SkillServer
+        from ..hosts.mcp.server import SkillServer
     except ImportError as error:
         # Without the SDK, or with an older one.
         complain(f"the MCP server needs its extra ({error}). Install it with: pip install 'nested-skills[mcp]'")

@@ -6,7 +6,7 @@ import os
 import sys
 from itertools import islice
 
-from ..escaping import one_line
+from ..base.printable import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

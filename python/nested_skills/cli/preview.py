@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..wording import counted, first_few
+from ..base.wording import counted, first_few
 from .output import complain, print_diagnostics, print_json, skill_json
 from .project import Project, add_json, add_session
 
@@ -10,8 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from ..announcement import Announcement
-    from ..session import Session
+    from ..session.session import Session
+    from ..text.announcement import Announcement
 
 
 def configure_catalog(parser: ArgumentParser) -> None:

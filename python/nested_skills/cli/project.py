@@ -5,15 +5,17 @@ from __future__ import annotations
 import argparse
 import os
 
-from .. import _core, options
-from ..config import discovery_part, overlaid, project_root, read_config
-from ..paths import is_within
+from .. import _core
+from ..base.folders import project_root
+from ..base.paths import is_within
+from ..settings import options
+from ..settings.config import discovery_part, overlaid, read_config
 from .dispatch import UsageError
 from .output import complain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..session.session import Session
 
 
 def whole_number(text: str) -> int:
@@ -98,12 +100,12 @@ class Project:
         return from_here if leads_inside else from_directory
 
     def discover(self) -> _core.Index:
-        from ..discovery import discover
+        from ..discovery.walk import discover
 
         return discover(self.root, **self.discovery)
 
     def session(self) -> Session:
-        from ..session import Session
+        from ..session.session import Session
 
         try:
             session = Session(self.root, directory=self.directory, **self.options)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ..config import discovery_part, project_root, read_config
+from ..base.folders import project_root
+from ..base.paths import is_within
 from ..errors import ConfigError
-from ..paths import is_within
-from ..trusting import revoke_trust, trust, trust_rules, untrusted_folders
+from ..policy.trust import revoke_trust, trust, trust_rules, untrusted_folders
+from ..settings.config import discovery_part, read_config
 from .asking import agrees, can_ask
 from .output import complain, print_json, print_lines
 from .project import add_json, add_root
@@ -83,7 +84,7 @@ def _grant(folder: str, arguments: Namespace) -> dict[str, list[str]]:
 
 
 def _discover(folder: str) -> Index:
-    from ..discovery import discover
+    from ..discovery.walk import discover
 
     try:
         options = discovery_part(read_config(folder))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from ..validation import examine
-from ..wording import counted
+from ..base.wording import counted
+from ..discovery.validation import examine
 from .output import diagnostic_json, diagnostic_line, print_json, print_lines
 from .project import Project, add_discovery, add_json
 

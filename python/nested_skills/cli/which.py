@@ -7,8 +7,8 @@ import sys
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from ..escaping import one_line
-from ..explanation import explain, shadowed
+from ..base.printable import one_line
+from ..discovery.explanation import explain, shadowed
 from .output import print_json, print_lines, short_path, skill_json
 from .project import Project, add_discovery, add_json
 

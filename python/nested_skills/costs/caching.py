@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..options import count
-from ..session import Session
+from ..session.session import Session
+from ..settings.options import count
 
 _MAX_TURNS = 100_000
 

@@ -7,9 +7,9 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
-from ..catalog import Entry, is_nested
-from ..options import DEFAULT_BUDGET, count
-from ..session import Session
+from ..session.session import Session
+from ..settings.options import DEFAULT_BUDGET, count
+from ..text.catalog import Entry
 from .caching import Scenario
 from .counting import O200kCounter
 from .report import BudgetCut, Caching, CostReport, History, ScopeCost, SkillCost
@@ -77,7 +77,7 @@ class _Meter:
         self._index = index
         self._counter = counter
         self._options = options
-        self.scopes = dict.fromkeys(skill.scope or "." for skill in index.skills if is_nested(skill))
+        self.scopes = dict.fromkeys(skill.scope or "." for skill in index.skills if skill.is_nested)
 
     def count(self, text: str) -> int:
         return self._counter(text) if text else 0

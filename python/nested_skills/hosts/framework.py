@@ -12,13 +12,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from .. import options as checks
 from .._core import Index
 from ..errors import SkillError
-from ..escaping import attribute
-from ..session import Session
-from .consent import why_consent_is_needed
-from .touches import Touches, in_tool_call
+from ..policy.guard import why_consent_is_needed
+from ..session.session import Session
+from ..settings import options as checks
+from ..text.escaping import attribute
+from ..toolcalls.touches import Touches, in_tool_call
 
 STATE_KEY = "nested_skills"
 LOAD_TOOL = "load_skill"

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _core
+from ..base.paths import is_within
 from ..errors import InvalidSkillError, SkillFileError, SkillNotFoundError
-from ..paths import is_within
 from .bundle import Bundle, BundledFile, lost_files, write_files
 from .destination import Destination, check_free, check_name, real_entry, staged
 from .sources import read_source
@@ -17,7 +17,7 @@ from .sources import read_source
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from ..options import StrPath
+    from ..settings.options import StrPath
 
 
 class Preview(NamedTuple):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from .. import _core
-from ..config import global_container
+from ..base.folders import global_container
+from ..base.paths import is_within
 from ..errors import AmbiguousSkillError
-from ..paths import is_within
 
 _FAULTS_OF_A_FOLDER = ("dangling-link", "link-not-followed", "no-skill-file")
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .. import _core
+from ..base.paths import is_within
+from ..base.wording import first_few
+from ..discovery.validation import skill_files_at
 from ..errors import AmbiguousSkillError, InvalidSkillError, SkillNotFoundError
-from ..paths import is_within
-from ..validation import skill_files_at
-from ..wording import first_few
 from .destination import files_in
 
 MAX_FILES = 2_000

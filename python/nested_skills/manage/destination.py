@@ -7,16 +7,16 @@ import shutil
 from contextlib import contextmanager, suppress
 
 from .. import _core
-from ..config import global_container
+from ..base.folders import global_container
+from ..base.paths import is_within, upward
+from ..discovery.view import index_of
 from ..errors import InvalidSkillError, SkillExistsError
-from ..paths import is_within, upward
-from ..view import index_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..options import StrPath
+    from ..settings.options import StrPath
 
 CONTAINER = os.path.join(".agents", "skills")
 

@@ -6,11 +6,10 @@ import os
 import shutil
 
 from .. import _core
-from ..conversation import qualified_name
+from ..base.paths import is_within, upward
+from ..base.wording import did_you_mean
+from ..discovery.view import View, index_of
 from ..errors import AmbiguousSkillError, SkillError, SkillNotFoundError
-from ..options import did_you_mean
-from ..paths import is_within, upward
-from ..view import View, index_of
 from .broken import BrokenSkill, broken_skill
 from .destination import real_entry
 
@@ -18,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..options import StrPath
+    from ..settings.options import StrPath
 
 
 def choose_skill(skill: _core.Skill | str, root: _core.Index | StrPath = ".") -> _core.Skill:
@@ -49,13 +48,13 @@ def _loaded(name: str, view: View) -> _core.Skill:
     skills = view.walk(again=True)
     namesakes = [skill for skill in skills if skill.name == name]
     if len(namesakes) > 1:
-        raise AmbiguousSkillError(name, [qualified_name(skill) for skill in namesakes])
+        raise AmbiguousSkillError(name, [skill.qualified_name for skill in namesakes])
     if namesakes:
         return namesakes[0]
     for fault in view.index.diagnostics:
         if name in (fault.path.name, fault.path.parent.name):
             raise SkillNotFoundError(f"no skill is named {name!r}, but see {fault}")
-    hint = did_you_mean(name, dict.fromkeys(qualified_name(s) if ":" in name else s.name for s in skills))
+    hint = did_you_mean(name, dict.fromkeys(s.qualified_name if ":" in name else s.name for s in skills))
     raise SkillNotFoundError(f"no skill is named {name[:200]!r}.{hint or ' `nested-skills list` shows them all.'}")
 
 

@@ -17,6 +17,7 @@ mod lint;
 mod locate;
 mod options;
 mod refusal;
+mod resources;
 mod scope;
 mod skill;
 mod text;

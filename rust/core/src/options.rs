@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 
 /// Highest rank first.
@@ -33,7 +35,8 @@ const TOOL_NAMES: &[&str] = &[
 const MAX_CONTAINERS: usize = 64;
 const MAX_THREADS: usize = 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Strictness {
     Lenient,
     /// Refuse skills that break the specification or that other agents drop.
@@ -42,7 +45,9 @@ pub enum Strictness {
     Validate,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A field that is left out has its default, so that an index pickled before the field existed still opens.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     pub containers: Vec<String>,
     pub max_depth: Option<usize>,

@@ -3,17 +3,14 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::container::is_never_a_skill;
 use crate::diagnostic::{Code, Diagnostic, Fault};
 use crate::error::{Error, Result};
 use crate::frontmatter::{self, Frontmatter};
-use crate::fs::{self, Kind};
 use crate::head::Head;
 use crate::options::Strictness;
 use crate::{lint, text};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
-const MAX_RESOURCES: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Skill {
@@ -91,6 +88,15 @@ impl Skill {
         id
     }
 
+    /// The id, in a form that no bare name can be: `.:name` at the root.
+    pub fn qualified_name(&self) -> OsString {
+        if self.scope.as_deref() == Some(OsStr::new(".")) { format!(".:{}", self.name).into() } else { self.id() }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
     pub fn frontmatter(&self) -> Result<Frontmatter> {
         let frontmatter = frontmatter::read(&self.path).map_err(|fault| Error::File(fault.at(&self.path)))?;
         frontmatter.ok_or_else(|| Error::missing(&self.path))
@@ -104,24 +110,5 @@ impl Skill {
         let body = parts.body.trim_end();
         let indent_start = body[..body.len() - body.trim_start().len()].rfind('\n').map_or(0, |end| end + 1);
         Ok(body[indent_start..].to_owned())
-    }
-
-    /// The other files in the skill's folder, in path order. Links to directories are not followed.
-    pub fn resources(&self) -> Vec<PathBuf> {
-        let mut files = Vec::new();
-        let mut pending = Vec::from_iter(self.path.parent().map(|folder| (folder.to_owned(), Kind::Directory)));
-        for _ in 0..MAX_RESOURCES {
-            match pending.pop() {
-                Some((folder, Kind::Directory)) => {
-                    let entries = fs::sorted_entries(&folder).unwrap_or_default().into_iter().rev();
-                    let bundled = entries.filter(|(name, _)| !is_never_a_skill(name) && name != "__pycache__");
-                    pending.extend(bundled.map(|(name, kind)| (folder.join(name), kind)));
-                }
-                Some((file, _)) if file != self.path && file.is_file() => files.push(file),
-                Some(_) => {}
-                None => break,
-            }
-        }
-        files
     }
 }

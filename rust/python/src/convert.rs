@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 
 use nested_skills_core::frontmatter::{Fields, Value};
-use nested_skills_core::{self as core, Error, Strictness};
+use nested_skills_core::{self as core, Error};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyValueError};
 use pyo3::prelude::*;
@@ -12,54 +12,6 @@ use pyo3::types::PyDict;
 use crate::skill::Diagnostic;
 
 pyo3::import_exception!(nested_skills.errors, SkillFileError);
-
-const STRICTNESS: [(&str, Strictness); 3] =
-    [("lenient", Strictness::Lenient), ("strict", Strictness::Strict), ("validate", Strictness::Validate)];
-
-#[derive(FromPyObject, IntoPyObject)]
-#[pyo3(from_item_all)]
-pub struct Options {
-    containers: Vec<String>,
-    max_depth: Option<usize>,
-    ignore: Vec<String>,
-    gitignore: bool,
-    follow_symlinks: bool,
-    global_skills: bool,
-    strictness: String,
-    threads: Option<usize>,
-}
-
-impl Options {
-    pub fn into_core(self) -> PyResult<core::Options> {
-        let Self { containers, max_depth, ignore, gitignore, follow_symlinks, global_skills, threads, .. } = self;
-        let strictness = strictness(&self.strictness)?;
-        Ok(core::Options {
-            containers,
-            max_depth,
-            ignore,
-            gitignore,
-            follow_symlinks,
-            global_skills,
-            strictness,
-            threads,
-        })
-    }
-
-    pub fn of(options: core::Options) -> Self {
-        let core::Options { containers, max_depth, ignore, gitignore, follow_symlinks, global_skills, threads, .. } =
-            options;
-        let strictness =
-            STRICTNESS.iter().filter(|(_, known)| *known == options.strictness).map(|(name, _)| *name).collect();
-        Self { containers, max_depth, ignore, gitignore, follow_symlinks, global_skills, strictness, threads }
-    }
-}
-
-pub fn strictness(name: &str) -> PyResult<Strictness> {
-    let found = STRICTNESS.iter().find(|(known, _)| *known == name);
-    found
-        .map(|(_, strictness)| *strictness)
-        .ok_or_else(|| PyValueError::new_err(format!("unknown strictness {name:?}")))
-}
 
 pub trait Raise<T> {
     fn raise(self) -> PyResult<T>;

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use nested_skills_core as core;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyIterator, PyTuple};
+use pythonize::{depythonize, pythonize};
 
-use crate::convert::{Options, Raise, interruptible, reduced};
+use crate::convert::{Raise, interruptible, reduced};
 use crate::skill::{Diagnostic, Skill};
 
+/// The skills of a tree, to count or iterate. Immutable, picklable and safe to share. Paths start at the root.
 #[pyclass(module = "nested_skills", frozen)]
 pub struct Index {
     index: core::Index,
@@ -32,21 +34,25 @@ fn wrapped<'a>(skills: impl IntoIterator<Item = &'a Arc<core::Skill>>) -> Vec<Sk
 
 #[pymethods]
 impl Index {
+    /// Absolute, with links resolved.
     #[getter]
     fn root(&self) -> &Path {
         &self.index.tree.root
     }
 
+    /// `root` as a string.
     #[getter]
     fn location(&self) -> &OsStr {
         self.index.tree.root.as_os_str()
     }
 
+    /// False for a session's index while it has read only the ancestors of some paths.
     #[getter]
     fn walked(&self) -> bool {
         self.index.walked
     }
 
+    /// Global skills, the root's, then the rest by scope; by name within each.
     #[getter]
     fn skills(&self, py: Python) -> PyResult<&Py<PyTuple>> {
         self.skills.get_or_try_init(py, || {
@@ -55,6 +61,7 @@ impl Index {
         })
     }
 
+    /// The faults that were met while reading the tree.
     #[getter]
     fn diagnostics(&self, py: Python) -> PyResult<&Py<PyTuple>> {
         self.diagnostics.get_or_try_init(py, || {
@@ -63,15 +70,18 @@ impl Index {
         })
     }
 
+    /// The skills that cover `path`, deepest first; shadowed ones only if asked for. Touches no file.
     #[pyo3(signature = (path, *, shadowed = false))]
     fn skills_for(&self, path: PathBuf, shadowed: bool) -> Vec<Skill> {
         wrapped(self.index.skills_for(&path, shadowed))
     }
 
+    /// The skills of exactly one scope; the global ones for `None`.
     fn skills_in(&self, scope: Option<PathBuf>) -> Vec<Skill> {
         wrapped(self.index.skills_in(scope.as_deref()))
     }
 
+    /// Read again the whole tree, or only the ancestors of `paths`. The same object if nothing changed.
     #[pyo3(signature = (*paths))]
     fn refresh<'py>(this: &Bound<'py, Self>, paths: Vec<PathBuf>) -> PyResult<Bound<'py, Self>> {
         let index = &this.get().index;
@@ -81,12 +91,13 @@ impl Index {
         fresh.map_or_else(|| Ok(this.clone()), |fresh| Bound::new(this.py(), Self::from(fresh)))
     }
 
+    /// `path` relative to the root, with links resolved as the walk sees them. `None` if it is outside.
     fn locate(&self, path: PathBuf) -> Option<OsString> {
         self.index.tree.locate(&path).map(|relative| core::name_of(&relative))
     }
 
-    fn _options(&self) -> Options {
-        Options::of(self.index.tree.options.clone())
+    fn _options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.index.tree.options)?)
     }
 
     fn _container_around(&self, relative: PathBuf) -> Option<(OsString, OsString)> {
@@ -98,8 +109,21 @@ impl Index {
         self.index.tree.why_no_scope(&directory).raise()
     }
 
+    fn __len__(&self, py: Python) -> PyResult<usize> {
+        Ok(self.skills(py)?.bind(py).len())
+    }
+
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        self.skills(py)?.bind(py).try_iter()
+    }
+
+    /// An index with no skills is true too, so that `index or root` chooses it.
+    fn __bool__(&self) -> bool {
+        true
+    }
+
     fn __repr__(&self, py: Python) -> PyResult<String> {
-        Ok(format!("<Index of {} skills in {:?}>", self.skills(py)?.bind(py).len(), self.index.tree.root))
+        Ok(format!("<Index of {} skills in {:?}>", self.__len__(py)?, self.index.tree.root))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -109,7 +133,7 @@ impl Index {
         });
         let given_root = self.index.tree.given_root.as_os_str();
         let scopes: Vec<PickledScope> = scopes.collect();
-        reduced(py, "restore_index", (self.location(), given_root, self._options(), self.index.walked, scopes))
+        reduced(py, "restore_index", (self.location(), given_root, self._options(py)?, self.index.walked, scopes))
     }
 }
 
@@ -119,11 +143,11 @@ type PickledScope = (Option<OsString>, Vec<Skill>, Vec<Diagnostic>);
 pub fn restore_index(
     root: PathBuf,
     given_root: PathBuf,
-    options: Options,
+    options: &Bound<PyAny>,
     walked: bool,
     scopes: Vec<PickledScope>,
 ) -> PyResult<Index> {
-    let tree = core::Tree::resolved(root, given_root, options.into_core()?).raise()?;
+    let tree = core::Tree::resolved(root, given_root, depythonize(options)?).raise()?;
     let scopes = scopes.into_iter().map(|(path, skills, diagnostics)| {
         let skills = skills.into_iter().map(|skill| skill.0).collect();
         let diagnostics = diagnostics.into_iter().map(|diagnostic| diagnostic.0).collect();

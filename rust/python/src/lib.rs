@@ -1,4 +1,4 @@
-//! `nested_skills._core`: conversions between the core's types and Python's. `_core.pyi` documents the names.
+//! `nested_skills._core`: conversions between the core's types and Python's.
 
 mod compat;
 mod convert;
@@ -16,10 +16,11 @@ mod _core {
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
     use pyo3::types::PyTuple;
+    use pythonize::depythonize;
 
     #[pymodule_export]
     use crate::compat::{parse_exactly, read_exactly};
-    use crate::convert::{Options, Raise, interruptible, strictness, toml_value};
+    use crate::convert::{Raise, interruptible, toml_value};
     #[pymodule_export]
     use crate::index::{Index, restore_index};
     #[pymodule_export]
@@ -41,32 +42,32 @@ mod _core {
     }
 
     #[pyfunction]
-    fn check_options(options: Options) -> PyResult<()> {
-        options.into_core()?.check().raise()
+    fn check_options(options: &Bound<PyAny>) -> PyResult<()> {
+        depythonize::<core::Options>(options)?.check().raise()
     }
 
     #[pyfunction]
-    fn discover(py: Python, root: PathBuf, options: Options) -> PyResult<Index> {
-        let options = options.into_core()?;
+    fn discover(py: Python, root: PathBuf, options: &Bound<PyAny>) -> PyResult<Index> {
+        let options = depythonize(options)?;
         interruptible(py, |interrupted| core::Index::discover(core::Tree::new(&root, options)?.into(), interrupted))
             .map(Index::from)
     }
 
     #[pyfunction]
-    fn unwalked(root: PathBuf, options: Options) -> PyResult<Index> {
-        let tree = core::Tree::new(&root, options.into_core()?).raise()?;
+    fn unwalked(root: PathBuf, options: &Bound<PyAny>) -> PyResult<Index> {
+        let tree = core::Tree::new(&root, depythonize(options)?).raise()?;
         Ok(core::Index::from_scopes(tree.into(), false, Vec::new()).into())
     }
 
     #[pyfunction]
-    fn find_skill_dirs(py: Python, root: PathBuf, options: Options) -> PyResult<Vec<PathBuf>> {
-        let options = options.into_core()?;
+    fn find_skill_dirs(py: Python, root: PathBuf, options: &Bound<PyAny>) -> PyResult<Vec<PathBuf>> {
+        let options = depythonize(options)?;
         interruptible(py, |interrupted| core::find_skill_dirs(&core::Tree::new(&root, options)?, interrupted))
     }
 
     #[pyfunction]
-    fn read_skill(file: PathBuf, how: &str) -> PyResult<(Option<Skill>, Vec<Diagnostic>)> {
-        let (skill, diagnostics) = core::read_skill(&file, strictness(how)?).raise()?;
+    fn read_skill(file: PathBuf, how: &Bound<PyAny>) -> PyResult<(Option<Skill>, Vec<Diagnostic>)> {
+        let (skill, diagnostics) = core::read_skill(&file, depythonize(how)?).raise()?;
         Ok((skill.map(|skill| Skill(skill.into())), diagnostics.into_iter().map(Diagnostic).collect()))
     }
 

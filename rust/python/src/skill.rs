@@ -10,61 +10,97 @@ use pyo3::prelude::*;
 
 use crate::convert::{Raise, reduced, yaml_fields};
 
+/// A folder with a `SKILL.md`. Immutable, hashable and picklable.
 #[pyclass(module = "nested_skills", frozen, eq, hash, from_py_object)]
 #[derive(Clone, PartialEq, Hash)]
 pub struct Skill(pub Arc<core::Skill>);
 
 #[pymethods]
 impl Skill {
+    /// From the frontmatter; the folder's if that has none.
     #[getter]
     fn name(&self) -> &str {
         &self.0.name
     }
 
+    /// What the skill does and when to use it, from the frontmatter.
     #[getter]
     fn description(&self) -> &str {
         &self.0.description
     }
 
+    /// The directory that owns the skill: `"packages/api"`, `"."` at the root, `None` for a global skill.
     #[getter]
     fn scope(&self) -> Option<&OsStr> {
         self.0.scope.as_deref()
     }
 
+    /// Unique in an index: `"packages/api:lint"`, `"lint"` at the root, `"~:lint"` for a global skill.
     #[getter]
     fn id(&self) -> OsString {
         self.0.id()
     }
 
+    /// The id, in a form that no bare name can be: `".:lint"` at the root.
+    #[getter]
+    fn qualified_name(&self) -> OsString {
+        self.0.qualified_name()
+    }
+
+    /// Whether its scope lies below the root.
+    #[getter]
+    fn is_nested(&self) -> bool {
+        self.0.scope.as_ref().is_some_and(|scope| scope != ".")
+    }
+
+    /// The container that holds it, such as `".agents/skills"`.
     #[getter]
     fn container(&self) -> &str {
         &self.0.container
     }
 
+    /// The absolute path of `SKILL.md`, as reached from the root.
     #[getter]
     fn path(&self) -> &Path {
         &self.0.path
     }
 
+    /// `path` as a string, which is much cheaper to make.
     #[getter]
     fn location(&self) -> &OsStr {
         self.0.path.as_os_str()
     }
 
+    /// The folder that holds `SKILL.md`.
+    #[getter]
+    fn folder(&self) -> &Path {
+        self.0.folder()
+    }
+
+    /// `folder` as a string.
+    #[getter]
+    fn folder_location(&self) -> &OsStr {
+        self.0.folder().as_os_str()
+    }
+
+    /// False under `disable-model-invocation`.
     #[getter]
     fn model_invocable(&self) -> bool {
         self.0.model_invocable
     }
 
+    /// Every field, read from disk now. Scalars are strings.
     #[getter]
     fn frontmatter<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         yaml_fields(py, &py.detach(|| self.0.frontmatter()).raise()?.fields)
     }
 
+    /// The instructions after the frontmatter, read from disk now.
     fn body(&self, py: Python) -> PyResult<String> {
         py.detach(|| self.0.body()).raise()
     }
 
+    /// The absolute paths of the other files in the skill's folder.
     fn resources(&self, py: Python) -> Vec<PathBuf> {
         py.detach(|| self.0.resources())
     }
@@ -92,17 +128,20 @@ pub fn restore_skill(
     Skill(core::Skill { name, description, scope, container, path, model_invocable }.into())
 }
 
+/// A fault in a file or folder. `str()` gives `path:line: message`.
 #[pyclass(module = "nested_skills", frozen, eq, hash, from_py_object)]
 #[derive(Clone, PartialEq, Hash)]
 pub struct Diagnostic(pub core::Diagnostic);
 
 #[pymethods]
 impl Diagnostic {
+    /// The kind of fault, such as `"no-description"`.
     #[getter]
     fn code(&self) -> &str {
         self.0.code.as_str()
     }
 
+    /// `"error"` or `"warning"`.
     #[getter]
     fn severity(&self) -> &str {
         match self.0.severity {
@@ -111,16 +150,19 @@ impl Diagnostic {
         }
     }
 
+    /// The file or folder at fault.
     #[getter]
     fn path(&self) -> &Path {
         &self.0.path
     }
 
+    /// The line of the file, where the fault has one.
     #[getter]
     fn line(&self) -> Option<usize> {
         self.0.line
     }
 
+    /// What is wrong, and how to mend it.
     #[getter]
     fn message(&self) -> &str {
         &self.0.message

@@ -7,10 +7,11 @@ import time
 from binascii import crc32
 
 from ... import _core
-from ...conversation import checksum
+from ...base.printable import one_line, size
 from ...errors import SkillError
-from ...escaping import one_line, size, without_tags
-from ..touches import in_prompt
+from ...session.conversation import checksum
+from ...text.escaping import without_tags
+from ...toolcalls.touches import in_prompt
 from .dialects import MAX_CONTEXT_BYTES
 from .native import host_has
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..._core import Skill
-    from ..project import Project
+    from ...driver.project import Project
     from .event import Event
 
 _IGNORED_FILE_HINT = "If read_file refuses a skill's file because git ignores it, print it with the shell."
@@ -105,7 +106,7 @@ class Agent:
         return self._session.invoked(typed, walk=False) if "@" in typed or "/" in typed else {}
 
     def _load(self, skill: Skill, name: str) -> None:
-        from ...content import skill_content
+        from ...text.content import skill_content
 
         pointer = without_tags(one_line(f"The user invoked the skill {name}. Read it now: {skill.location}"))
         try:
@@ -144,4 +145,4 @@ class Agent:
 
 
 def _is_git_ignored(skill: Skill) -> bool:
-    return _core.is_git_ignored(os.path.realpath(os.path.dirname(skill.location)))
+    return _core.is_git_ignored(os.path.realpath(skill.folder_location))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from binascii import crc32
 
 from ..._core import VERSION
+from ...base.printable import one_line
+from ...driver.project import Project
 from ...errors import ConfigError
-from ...escaping import one_line
-from ..project import Project
 from . import gate
 from .memory import Memory
 

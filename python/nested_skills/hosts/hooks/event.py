@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from ... import _core
-from ...config import project_root
-from ..touches import Touches, in_tool_call
+from ...base.folders import project_root
+from ...toolcalls.touches import Touches, in_tool_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

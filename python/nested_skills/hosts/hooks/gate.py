@@ -6,14 +6,14 @@ import os
 import re
 
 from ... import _core
-from ...config import PROJECT_FILE, project_root, user_file
-from ...conversation import qualified_name
+from ...base.folders import PROJECT_FILE, project_root, user_file
+from ...base.paths import upward
+from ...base.printable import one_line
+from ...driver.project import Project
 from ...errors import ConfigError
-from ...escaping import attribute, one_line, without_tags
-from ...paths import upward
-from ...session import Session
-from ..consent import why_consent_is_needed
-from ..project import Project
+from ...policy.guard import why_consent_is_needed
+from ...session.session import Session
+from ...text.escaping import attribute, without_tags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,9 +87,9 @@ def _refusal_to_load(session: Session, skill: Skill, invoked: bool, trusted: boo
 
 def _mention(skill: Skill, trusted: bool) -> str:
     """Its id, where a session would take that for the skill; else its file."""
-    from ...mentions import mentioned_names
+    from ...toolcalls.mentions import mentioned_names
 
-    name = qualified_name(skill)
+    name = skill.qualified_name
     is_usable = trusted and skill.container and mentioned_names(f"@{name}", os.devnull) == [attribute(name)]
     return f"@{name}" if is_usable else f'@"{without_tags(one_line(skill.location))}"'
 

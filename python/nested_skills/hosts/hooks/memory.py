@@ -6,7 +6,7 @@ import json
 import os
 import time
 
-from ...atomic import lock, write_atomically
+from ...base.atomic import lock, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

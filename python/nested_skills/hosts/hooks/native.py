@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 
 from ... import _core
-from ...paths import is_within, upward
+from ...base.paths import is_within, upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ..._core import Skill
-    from ..project import Project
+    from ...driver.project import Project
     from .dialects import Dialect
 
 
@@ -31,7 +31,7 @@ def host_has(host: Dialect, project: Project, skill: Skill, opened: Sequence[str
 
 def _is_among(host: Dialect, skill: Skill, containers: list[str], owner: str) -> bool:
     """People link or copy a skill into each host's container, and we keep only the first of those."""
-    folder = os.path.dirname(skill.location)
+    folder = skill.folder_location
     if host.lists_groups:
         inner = os.path.relpath(folder, os.path.join(owner, skill.container))
     else:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
+from ...base.printable import one_line
 from ...errors import SkillError, SkillPermissionError
-from ...escaping import attribute, one_line
-from .. import touches
+from ...text.escaping import attribute
+from ...toolcalls import touches
 from . import history, prompt, startup
 from .conversations import Conversations
 from .options import read_options
@@ -17,8 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from ...session import Session
-    from ..project import Project
+    from ...driver.project import Project
+    from ...session.session import Session
     from ..serve.service import Json, Service
 
 _HOW_TO_ALLOW = (
@@ -120,7 +120,7 @@ class Adapter:
         if questions is None:
             why = "it needs the user's consent, and this agent's permissions let nobody be asked; they can invoke it"
             raise SkillPermissionError(f'The skill "{attribute(name)}" was not loaded: {why}.')
-        metadata = {"name": name, "dir": os.path.dirname(skill.location)}
+        metadata = {"name": name, "dir": skill.folder_location}
         result = {"title": f"Loaded skill: {one_line(name)}", "output": output, "metadata": metadata}
         return {"questions": questions, "result": result}
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from ...session import Session
+    from ...session.session import Session
 
 
 def mark(session: Session) -> dict[str, Any]:

@@ -6,19 +6,19 @@ import os
 from typing import cast
 
 from ... import _core
-from ...catalog import Entry
-from ...config import project_root
-from ...content import content_block
-from ...discovery import find_skill_dirs
-from ...paths import is_within
+from ...base.folders import project_root
+from ...base.paths import is_within
+from ...discovery.walk import find_skill_dirs
+from ...text.catalog import Entry
+from ...text.content import content_block
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from ..._core import Skill
-    from ...session import Session
-    from ..project import Project
+    from ...driver.project import Project
+    from ...session.session import Session
 
 BUILT_IN = "customize-opencode"
 
@@ -38,10 +38,12 @@ class NativeSkill:
     """An entry of opencode's registry, with what permissions and the catalog read of a `Skill`."""
 
     scope = None
+    is_nested = False
 
     def __init__(self, name: str, location: str, description: str | None = None) -> None:
-        self.name, self.id = name, f"~:{name}"
-        self.location = location
+        self.name = name
+        self.id = self.qualified_name = f"~:{name}"
+        self.location, self.folder_location = location, os.path.dirname(location)
         self.description = description
         self._real = os.path.realpath(location) if os.path.isabs(location) else location
         self._file = _core.read_skill(location, "lenient")[0] if os.path.isfile(location) else None
@@ -81,7 +83,7 @@ def expected(directory: str, paths: Iterable[str]) -> Iterator[NativeSkill]:
 def foreign(natives: Iterable[NativeSkill], project: Project, session: Session) -> dict[str, NativeSkill]:
     """Those of `natives` that the session neither has nor replaces."""
     index = session.index
-    folders = {os.path.dirname(skill.location) for skill in index.skills}
+    folders = {skill.folder_location for skill in index.skills}
     replaced = {skill.name for skill in index.skills_for(".") if skill.scope is None or project.trusts(skill.location)}
     nearby = {skill.name for skill in index.skills_for(project.directory)}
 

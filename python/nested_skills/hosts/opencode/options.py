@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ... import _core
-from ... import options as checks
-from ...config import discovery_part
+from ...settings import options as checks
+from ...settings.config import discovery_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

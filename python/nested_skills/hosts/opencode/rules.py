@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ...catalog import is_nested
-from ...permissions import matches
+from ...policy.permissions import matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ def _by_pattern(value: Any) -> dict[str, Any]:
 
 
 def _spellings(skill: Skill) -> list[str]:
-    return [skill.name, skill.id] if is_nested(skill) else [skill.name]
+    return [skill.name, skill.id] if skill.is_nested else [skill.name]
 
 
 def _decide(rules: list[Rule], spellings: list[str]) -> tuple[str, str]:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 
-from ...catalog import is_nested
-from ...conversation import qualified_name
-from ...escaping import one_line
+from ...base.printable import one_line
 from . import native, rules
 
 TYPE_CHECKING = False
@@ -16,8 +13,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..._core import Skill
-    from ...session import Session
-    from ..project import Project
+    from ...driver.project import Project
+    from ...session.session import Session
     from ..serve.workspace import Workspace
 
 # opencode checks each registered skill against a rule for each of them, on every step.
@@ -44,7 +41,7 @@ def additions(workspace: Workspace, config: dict[str, Any], register: bool | Non
 
     commands = _commands(offered, nearby, taken | {ALLOW_COMMAND}) | {ALLOW_COMMAND: _ALLOW_DESCRIPTION}
     if register is None:
-        register = sum(map(is_nested, session.index.skills)) <= MOST_REGISTERED
+        register = sum(skill.is_nested for skill in session.index) <= MOST_REGISTERED
     registered = []
     if register:
         ruled = overview(workspace, project, permissions=[rules.Rules.from_config(config.get("permission"))])
@@ -60,7 +57,7 @@ def additions(workspace: Workspace, config: dict[str, Any], register: bool | Non
     return {
         "commands": commands,
         "template": TEMPLATE,
-        "paths": [os.path.dirname(skill.location) for skill in registered],
+        "paths": [skill.folder_location for skill in registered],
         "permission": {f"{rules.CONSENT}*": "ask"},
         "safe": sorted({name for name, _ in verdicts} - {name for name, verdict in verdicts if verdict != "allow"}),
     }
@@ -74,5 +71,5 @@ def _commands(offered: dict[str, Skill], nearby: Iterable[Skill], taken: set[str
     for name, skill in offered.items():
         commands[name] = one_line(skill.description)
         if namesakes[skill.name] > 1 or name in taken:
-            commands[qualified_name(skill)] = commands[name]
+            commands[skill.qualified_name] = commands[name]
     return {name: description for name, description in commands.items() if name not in taken}

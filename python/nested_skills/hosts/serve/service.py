@@ -7,12 +7,13 @@ import os
 from contextlib import suppress
 
 from ... import _core
-from ... import options as checks
-from ...config import discovery_part, project_root
+from ...base.folders import project_root
 from ...errors import ConfigError
-from ...permissions import checked_layers
-from .. import touches
-from ..consent import why_consent_is_needed
+from ...policy.guard import why_consent_is_needed
+from ...policy.permissions import checked_layers
+from ...settings import options as checks
+from ...settings.config import discovery_part
+from ...toolcalls import touches
 from .wire import ProtocolError
 from .workspace import Workspace
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal, TypeAlias
 
     from ..._core import Skill
-    from ...session import Session
+    from ...session.session import Session
 
     Json: TypeAlias = dict[str, Any]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 
+from ...base.wording import did_you_mean
 from ...errors import ConfigError, SkillError, SkillNotFoundError, SkillPermissionError
-from ...options import did_you_mean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import OrderedDict
 
-from ...config import discovery_part, overlaid
-from ...discovery import discover
-from ..project import Project
+from ...discovery.walk import discover
+from ...driver.project import Project
+from ...settings.config import discovery_part, overlaid
 from .wire import ProtocolError
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..._core import Index
-    from ...session import Session
+    from ...session.session import Session
 
 MAX_CONVERSATIONS = 200
 

@@ -1,0 +1,19 @@
+"""Small pieces of English."""
+
+from collections.abc import Iterable
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: list[str], limit: int) -> str:
+    return ", ".join(names[:limit] + ["…"] * (len(names) > limit))
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence, with a space before it, that offers the closest of `known`; or nothing."""
+    from difflib import get_close_matches
+
+    matches = get_close_matches(word[:200], list(known))
+    return f" Did you mean {' or '.join(matches)}?" if matches else ""

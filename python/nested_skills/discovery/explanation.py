@@ -1,0 +1,92 @@
+"""What covers a path, and why a skill is or is not found."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from .. import _core
+from .._core import Index, Skill
+from .validation import skill_files_at
+
+if TYPE_CHECKING:
+    from ..settings.options import StrPath
+
+
+class Explanation(NamedTuple):
+    """Whether the skill at a path is found, and why."""
+
+    skills: list[Skill]
+    """The skills that this folder gives: none, or several if it is linked into several scopes."""
+    reasons: list[str]
+
+
+def shadowed(index: Index, path: StrPath) -> list[tuple[Skill, Skill]]:
+    """Each skill that would cover `path` (relative to the root) but for a deeper namesake, with that namesake."""
+    winners = {skill.name: skill for skill in index.skills_for(path)}
+    candidates = index.skills_for(path, shadowed=True)
+    return [(skill, winners[skill.name]) for skill in candidates if winners[skill.name] != skill]
+
+
+def explain(index: Index, path: StrPath) -> Explanation | None:
+    """Why the skill whose folder or file is at `path` is or is not in `index`. `None` if it is not like a skill."""
+    absolute = os.path.join(index.location, path)
+    relative = index.locate(absolute)
+    if relative is not None:
+        absolute = os.path.normpath(os.path.join(index.location, relative))
+    around = index._container_around(relative) if relative is not None else None
+    files = skill_files_at(absolute)
+    if not files and not around:
+        return None
+
+    subject = Path(files[0]).parent if files else Path(absolute)
+    if around and not files and not _is_stray(subject, index.skills_in(around[0])):
+        return None
+    real = os.path.realpath(files[0]) if files else None
+    # Resolving every skill's links would be slow, and only a namesake can be the same file.
+    read = _core.read_skill(files[0], "lenient") if files else (None, [])
+    name = read[0].name if read[0] else None
+    skills = [skill for skill in index.skills if skill.name == name and os.path.realpath(skill.location) == real]
+    faults = [
+        f"{os.path.relpath(fault.path, index.location)}{f':{fault.line}' if fault.line else ''}: {fault.message}"
+        for fault in index.diagnostics
+        if subject in (fault.path, fault.path.parent) or (around and subject.is_relative_to(fault.path))
+    ]
+    if skills:
+        manual = ["only the user can load it (disable-model-invocation)"] * (not skills[0].model_invocable)
+        return Explanation(skills, manual + faults)
+    if relative is None:
+        return Explanation([], [f"it is outside the root, {index.location}"])
+    if around is None:
+        containers = ", ".join(index._options()["containers"])
+        parent = os.path.relpath(subject.parent, index.location)
+        return Explanation([], [f"{parent} is not a container; move or link the skill into one of {containers}"])
+    if refusal := index._why_no_scope(around[0]):
+        return Explanation([], [refusal])
+    # The faults of a file that is linked into several containers are reported under one of its paths.
+    faults = faults or [fault.message for fault in read[1] if fault.severity == "error"]
+    if not faults or (not files and subject.is_file() and subject.parent != index.root.joinpath(*around)):
+        faults = [_why_passed_over(subject, index.root.joinpath(*around))]
+    return Explanation([], faults)
+
+
+def _is_stray(path: Path, skills: list[Skill]) -> bool:
+    """Whether a path in a container neither holds one of `skills` nor is bundled with one."""
+    return not any(skill.path.is_relative_to(path) or path.is_relative_to(skill.path.parent) for skill in skills)
+
+
+def _why_passed_over(subject: Path, container: Path) -> str:
+    for folder in reversed([subject, *subject.parents]):
+        if folder.is_relative_to(container) and folder != container:
+            if folder.name in ("node_modules", ".git"):
+                return f"{folder.name} is never searched for skills"
+            if folder != subject and skill_files_at(str(folder)):
+                return f"it is part of the skill {folder.name}, and a skill's own folder is never searched"
+    if subject == container:
+        return "it is a container with no skill: each skill is a folder inside it"
+    if not os.path.lexists(subject):
+        return "nothing is there"
+    if not subject.is_dir():
+        return "it is a loose file, and a skill is a folder with a SKILL.md"
+    return "it is not in this index; refresh it" if skill_files_at(str(subject)) else "it has no SKILL.md"

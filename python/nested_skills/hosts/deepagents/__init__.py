@@ -1,0 +1,5 @@
+"""Nested, gated skills for deepagents."""
+
+from .middleware import NestedSkillsMiddleware
+
+__all__ = ["NestedSkillsMiddleware"]

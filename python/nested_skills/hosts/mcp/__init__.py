@@ -1,0 +1,1 @@
+"""`nested-skills mcp`: skills for any MCP client."""

@@ -1,0 +1,92 @@
+"""What the MCP server answers, apart from the protocol.
+
+A server sees no conversation begin, end or get summarised. So it remembers only what each name was shown to mean,
+and reads trust and configuration again for every request.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any
+
+from ..._core import Skill
+from ...driver.project import Project
+from ...session.session import Session
+from ...text.escaping import attribute
+from ...toolcalls.touches import from_file_url, in_tool_call
+
+
+class ServedProject:
+    def __init__(self, directory: str, root: str, warn: Callable[[str], None]) -> None:
+        self._directory = directory
+        self._root = root
+        self._warn = warn
+        self._lock = Lock()
+        self._state: dict[str, Any] | None = None
+        self._clients_catalog = ""
+        self._notices: dict[str, bool] = {}
+        """What the user has been warned of, and whether a tool's result has said it too."""
+        with self.session():
+            pass  # A wrong configuration stops the server as it starts, where the client shows why.
+
+    @contextmanager
+    def session(self, *, listing: bool = False) -> Iterator[Session]:
+        """A session at the start of a conversation. `listing` is for requests that walk the tree."""
+        with self._lock:
+            project = Project(self._directory, self._root)
+            # A client may start us in `/` or the home directory, which must not be walked for nothing.
+            options: dict[str, Any] = {"max_depth": 0} if listing and not project.trusted else {}
+            session = project.session(self._state, **options)
+            session.compacted(keep_touched=False)
+            yield session
+            self._state = session.state()
+            if (notice := project.notice()) and notice not in self._notices:
+                self._notices[notice] = False
+                self._warn(notice)
+
+    def catalog_and_scope_table(self) -> tuple[str, str]:
+        with self.session(listing=True) as session:
+            self._clients_catalog = session.catalog()
+            return self._clients_catalog, session.scope_table()
+
+    def announce(self, paths: list[str], page: int) -> str:
+        """The whole answer, however often it is asked for."""
+        paths = [from_file_url(path) if path.startswith("file:/") else path for path in paths]
+        places = in_tool_call("read", {"paths": [*map(self._without_root_name, paths)]}, self._directory).paths
+        with self.session() as session:
+            catalog = session.catalog()
+            news = session.touch(*places)
+            for _ in range(page - 1):
+                if not (news := news and session.touch(*places)):
+                    break
+            outside = [place for place in places if session.index.locate(place) is None]
+        parts = [news.text] if news else ["No more skills cover these paths."] if paths else []
+        if news and news.omitted:
+            parts.append(f"For the rest, call this tool again with the same paths and page={page + 1}.")
+        if outside:
+            parts.append(f"{attribute(outside[0])} is outside the root of this server, {attribute(self._root)}.")
+        # A client keeps a tool's description for as long as it likes, and may cut it short.
+        if not paths or (catalog != self._clients_catalog and page == 1):
+            parts.append(catalog or "No skill applies to the whole project.")
+        for notice in [notice for notice, is_told in self._notices.items() if not is_told]:
+            self._notices[notice] = True
+            parts.append(f"Pass this on to the user, and leave it to them: {notice}")
+        return "\n\n".join(parts)
+
+    def _without_root_name(self, path: str) -> str:
+        """Zed's tools write `repo/src/x.ts` for `src/x.ts`."""
+        first = path.replace(os.sep, "/").partition("/")[0]
+        is_root = first == os.path.basename(self._root) and not os.path.exists(os.path.join(self._directory, first))
+        return os.path.join(os.path.dirname(self._root), path) if is_root else path
+
+    def prompts(self) -> dict[str, Skill]:
+        """What the user can invoke. A name that several scopes have is no nested skill's, whatever was touched."""
+        with self.session(listing=True) as session:
+            skills = session.completions().values()
+        namesakes = Counter(skill.name for skill in skills)
+        is_shared = {skill: namesakes[skill.name] > 1 and (skill.is_nested or skill.scope is None) for skill in skills}
+        return {skill.qualified_name if is_shared[skill] else skill.name: skill for skill in skills}

@@ -1,0 +1,150 @@
+"""The MCP server: a tool that announces skills, a tool that loads one, prompts and resources."""
+
+import mimetypes
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from mcp import MCPError, types
+from mcp.server.lowlevel.helper_types import ReadResourceContents
+from mcp.server.mcpserver import AcceptedElicitation, Context, Elicit, ElicitationResult, MCPServer, Resolve
+from mcp.server.mcpserver.exceptions import ResourceNotFoundError, ToolError
+from pydantic import AnyUrl, BaseModel, Field
+
+from ..._core import VERSION
+from ...base.folders import user_file
+from ...base.printable import one_line
+from ...errors import SkillError, SkillPermissionError
+from ...text.content import skill_content
+from ...text.escaping import attribute
+from ..framework import LOAD_DESCRIPTION, LOAD_TOOL
+from . import files as mcp_files
+from .served import ServedProject
+
+PATHS_TOOL = "skills_for_paths"
+
+_WHEN_TO_CALL = (
+    "Directories of this project have skills of their own: instructions for working there. Before you read, edit or "
+    f"create files in a directory that is new to this conversation, call {PATHS_TOOL} with their paths."
+)
+_MENU_CHARACTERS = 200
+_REQUEST = types.PromptArgument(name="request", description="What to do with the skill", required=False)
+
+
+class Consent(BaseModel):
+    """Accepting is the whole answer."""
+
+
+class SkillServer(MCPServer[Any]):
+    def __init__(self, directory: str, root: str, warn: Callable[[str], None]) -> None:
+        super().__init__("nested-skills", version=VERSION, instructions=_WHEN_TO_CALL, log_level="WARNING")
+        project = self._project = ServedProject(directory, root, warn)
+
+        def skills_for_paths(
+            paths: Annotated[
+                Sequence[str], Field(description="Files or directories, absolute or relative to the project")
+            ] = (),
+            page: Annotated[int, Field(ge=1, description="Only when an answer says that there is more")] = 1,
+        ) -> str:
+            with _reported(ToolError):
+                return project.announce(list(paths), page)
+
+        def ask_user(name: str, ctx: Context[Any, Any]) -> Elicit[Consent] | None:
+            forms = ctx.client_capabilities and ctx.client_capabilities.elicitation
+            if not forms or (forms.form is None and forms.url is not None):
+                return None
+            with _reported(ToolError), project.session() as session:
+                skill = session.find(name)
+                needs_consent = session.permission(skill) == "ask"
+            question = one_line(f'Let the model load the skill "{skill.id}", from {skill.location}?')
+            return Elicit(question, Consent) if needs_consent else None
+
+        def load_skill(name: str, answer: Annotated[ElicitationResult[Consent], Resolve(ask_user)]) -> str:
+            accepted = isinstance(answer, AcceptedElicitation)
+            # The SDK passes on a `None` from `ask_user` as an acceptance without data.
+            was_asked = not isinstance(answer, AcceptedElicitation) or answer.data is not None
+            with _reported(ToolError):
+                return self._load(name, accepted if was_asked else None)
+
+        read_only = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+        for tool in (skills_for_paths, load_skill):
+            self.add_tool(tool, annotations=read_only, structured_output=False)
+
+    def _load(self, name: str, agreed: bool | None) -> str:
+        with self._project.session() as session:
+            skill = session.find(name)
+            if agreed is None and session.permission(skill) == "ask":
+                raise SkillPermissionError(
+                    f'The skill "{attribute(skill.id)}" needs the user\'s consent, and this client cannot ask. '
+                    'They can invoke its prompt, or set it to "allow" under [permissions] in '
+                    f"{attribute(user_file())}."
+                )
+            content = session.load(name, ask=lambda _: bool(agreed))
+            if mcp_files.served_files(session, skill):
+                content += f"\nIts files are also resources, under {mcp_files.folder_uri(skill)}"
+            return content
+
+    async def list_tools(self) -> list[types.Tool]:
+        """Not every client shows the model a server's instructions, but all show it a tool's description."""
+        with _reported(_failure):
+            catalog, scope_table = self._project.catalog_and_scope_table()
+        descriptions = {
+            PATHS_TOOL: [f"{_WHEN_TO_CALL} With no paths, it lists the skills that apply everywhere.", scope_table],
+            LOAD_TOOL: [f"{LOAD_DESCRIPTION} Do so before a task that fits the skill's description.", catalog],
+        }
+        return [
+            tool.model_copy(update={"description": "\n\n".join(filter(None, descriptions[tool.name]))})
+            for tool in await super().list_tools()
+        ]
+
+    async def list_prompts(self) -> list[types.Prompt]:
+        with _reported(_failure):
+            return [
+                types.Prompt(
+                    name=name, description=one_line(skill.description[:_MENU_CHARACTERS]), arguments=[_REQUEST]
+                )
+                for name, skill in self._project.prompts().items()
+            ]
+
+    async def get_prompt(
+        self, name: str, arguments: dict[str, Any] | None = None, context: Context[Any, Any] | None = None
+    ) -> types.GetPromptResult:
+        with _reported(_failure):
+            if (skill := self._project.prompts().get(name)) is None:
+                raise MCPError(types.INVALID_PARAMS, f'No prompt is named "{attribute(name[:200])}".')
+            text = "\n\n".join(filter(None, [skill_content(skill, name), (arguments or {}).get(_REQUEST.name)]))
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
+
+    async def list_resources(self) -> list[types.Resource]:
+        """Only the files of the catalog's skills, so that this list gives away no gated skill."""
+        with _reported(_failure), self._project.session(listing=True) as session:
+            return [
+                types.Resource(uri=uri, name=one_line(f"{name}/{file.name}"), mime_type=mimetypes.guess_type(file)[0])
+                for name, skill in session.listed().items()
+                for uri, file in mcp_files.served_files(session, skill).items()
+            ]
+
+    async def list_resource_templates(self) -> list[types.ResourceTemplate]:
+        template = mcp_files.PREFIX + "{id}/{+path}"
+        return [types.ResourceTemplate(uri_template=template, name="skill-file", description="A file of a skill")]
+
+    async def read_resource(
+        self, uri: AnyUrl | str, context: Context[Any, Any] | None = None
+    ) -> list[ReadResourceContents]:
+        with _reported(_failure), self._project.session() as session:
+            if (file := mcp_files.find_file(session, str(uri))) is None:
+                raise ResourceNotFoundError("No skill that the model may load has that file.")
+            return [ReadResourceContents(mcp_files.read_file(file), mimetypes.guess_type(file)[0])]
+
+
+@contextmanager
+def _reported(failure: Callable[[str], Exception]) -> Iterator[None]:
+    """The SDK hides the message of any error that is not its own."""
+    try:
+        yield
+    except (SkillError, OSError, ValueError) as error:
+        raise failure(str(error)) from None
+
+
+def _failure(message: str) -> MCPError:
+    return MCPError(types.INTERNAL_ERROR, message)

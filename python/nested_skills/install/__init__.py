@@ -1,0 +1,1 @@
+"""Writing our entries into each host's settings, removing them, and checking that they work."""

@@ -1,0 +1,1 @@
+"""Each option, defined once, and the files that set them."""

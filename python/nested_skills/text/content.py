@@ -1,0 +1,39 @@
+"""The `<skill_content>` block: a loaded skill as the model gets it."""
+
+from __future__ import annotations
+
+from ..base.printable import one_line
+from . import escaping
+from .escaping import without_tags
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from .._core import Skill
+
+_FILES_LISTED = 10
+
+
+def skill_content(skill: Skill, name: str) -> str:
+    return content_block(name, skill.body(), skill.folder_location, [str(path) for path in skill.resources()])
+
+
+def content_block(name: str, body: str, folder: str, files: Sequence[str]) -> str:
+    """Shaped like the output of opencode's own skill tool, so that one rendering serves every host."""
+    lines = [
+        f'<skill_content name="{escaping.attribute(name)}">',
+        f"# Skill: {without_tags(one_line(name))}",
+        "",
+        escaping.body(body),
+        "",
+        f"Base directory for this skill: {without_tags(one_line(folder))}",
+        "Relative paths in the skill start from there.",
+        *[f"Note: {_FILES_LISTED} of its {len(files):,} files are listed."] * (len(files) > _FILES_LISTED),
+        "",
+        "<skill_files>",
+        *(f"<file>{without_tags(one_line(file))}</file>" for file in files[:_FILES_LISTED]),
+        "</skill_files>",
+        "</skill_content>",
+    ]
+    return "\n".join(lines)
