@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from inspect import signature
 from pathlib import Path
 
 import pytest
@@ -57,8 +56,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_manual_has_every_command_option_and_code():
     reference, discovery = read(CHECKOUT / "docs/reference.md"), read(CHECKOUT / "docs/discovery.md")
-    names = [*COMMANDS, *options.DISCOVERY, *signature(ns.Session).parameters, *dir(ns.Session)]
-    public = [name for name in names if not name.startswith("_") and name not in ("source", "discovery")]
+    names = [*COMMANDS, *options.Settings.definitions, *dir(ns.Session)]
+    public = [name for name in names if not name.startswith("_")]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", reference)] == []
     assert [code for code in _core.DIAGNOSTIC_CODES if f"`{code}`" not in discovery] == []
 

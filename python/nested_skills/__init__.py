@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .policy.trust import is_trusted, revoke_trust, trust, trust_rules, untrusted_folders
     from .session.session import Session
     from .settings.config import read_config
+    from .settings.types import ConversationOptions, DiscoverOptions, SessionOptions
     from .text.announcement import Announcement
 
 _MODULES = {
@@ -43,6 +44,9 @@ _MODULES = {
     "discover": "discovery.walk",
     "explain": "discovery.explanation",
     "find_skill_dirs": "discovery.walk",
+    "ConversationOptions": "settings.types",
+    "DiscoverOptions": "settings.types",
+    "SessionOptions": "settings.types",
     "read_config": "settings.config",
     "validate": "discovery.validation",
     "BrokenSkill": "manage.broken",
@@ -69,13 +73,16 @@ __all__ = [
     "BrokenSkill",
     "BundledFile",
     "ConfigError",
+    "ConversationOptions",
     "CostReport",
     "Diagnostic",
+    "DiscoverOptions",
     "Explanation",
     "Index",
     "InvalidSkillError",
     "Preview",
     "Session",
+    "SessionOptions",
     "Skill",
     "SkillError",
     "SkillExistsError",

@@ -9,9 +9,9 @@ from ..base.printable import one_line
 from ..base.wording import counted
 from ..errors import SkillError
 from .asking import agrees, can_ask
+from .flags import whole_number
 from .manage import add_destination, index_and_scope
 from .output import print_lines, short_path
-from .project import whole_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

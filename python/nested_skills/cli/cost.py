@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 import time
 
+from ..settings.options import SESSION
 from .dispatch import UsageError
+from .flags import add_json, add_session, whole_number
 from .output import complain, print_diagnostics, print_json, print_lines
-from .project import Project, add_json, add_session, whole_number
+from .project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +47,9 @@ def run_cost(arguments: Namespace) -> int:
     index = project.discover()
     scenario = {name: value for name in _SCENARIO if (value := getattr(arguments, name)) is not None}
     try:
-        report = cost(index, commits=arguments.commits, progress=_Progress(), **scenario, **project.session_options)
+        report = cost(
+            index, commits=arguments.commits, progress=_Progress(), **scenario, **project.settings.given(SESSION)
+        )
     except ValueError as error:
         raise UsageError(str(error)) from None
     if arguments.json:

@@ -10,8 +10,9 @@ from ..errors import SkillError
 from ..install.hooks import Hooks
 from ..install.installers import HOSTS, installer
 from ..policy.trust import Trust
+from .flags import add_json, add_root
 from .output import print_json, print_lines
-from .project import add_json, add_root, root_of
+from .project import root_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

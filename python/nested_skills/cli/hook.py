@@ -20,7 +20,7 @@ _MAX_EVENT_BYTES = 64 * 1024 * 1024
 
 
 def configure_hook(parser: ArgumentParser) -> None:
-    from .project import add_root
+    from .flags import add_root
 
     parser.add_argument("host", nargs="*", metavar="HOST", help=f"the agent that sends it: {', '.join(DIALECTS)}")
     add_root(parser)

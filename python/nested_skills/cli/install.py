@@ -11,10 +11,12 @@ from ..discovery.walk import discover
 from ..errors import SkillError
 from ..install.installers import HOSTS, installer
 from ..policy.trust import is_trusted, trust, trust_rules, untrusted_folders
-from ..settings.config import discovery_part, read_config
+from ..settings.config import read_settings
+from ..settings.options import DISCOVERY
 from .dispatch import UsageError
+from .flags import add_root
 from .output import print_lines
-from .project import add_root, root_of
+from .project import root_of
 
 
 def configure_install(parser: ArgumentParser) -> None:
@@ -39,7 +41,7 @@ def run_install(arguments: Namespace) -> int:
         if is_within(os.path.realpath(os.path.expanduser("~")), root):
             raise UsageError(f"this would trust all of {root}. Run it in a project, or add --global")
         # A wrong configuration or a damaged trust store stops it before anything is written.
-        index = discover(root, **discovery_part(read_config(root)))
+        index = discover(root, **read_settings(root).given(DISCOVERY))
         trust_rules()
         lines = [*host.install(root), f"Trusted {trust(root)}"]
         lines += [

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ..base.wording import counted
 from ..policy.permissions import permission
+from .flags import add_discovery, add_json
 from .output import diagnostic_json, print_diagnostics, print_json_lists, print_lines, skill_json
-from .project import Project, add_discovery, add_json
+from .project import Project
 from .scope_tree import branches
 
 TYPE_CHECKING = False
@@ -27,7 +28,7 @@ def run_list(arguments: Namespace) -> int:
     project = Project(arguments)
     index = project.discover()
     at_root = {skill.name for skill in index.skills_in(".")}
-    layers = project.options["permissions"]
+    layers = project.settings.permissions
 
     def row(skill: Skill) -> dict[str, Any]:
         verdict = permission(layers, skill) if layers else "allow"

@@ -8,11 +8,11 @@ from .. import _core
 from ..base.printable import one_line
 from ..base.wording import counted, first_few
 from ..errors import InvalidSkillError, SkillError, SkillExistsError
-from ..settings import options
 from .asking import agrees, ask, can_ask
 from .dispatch import UsageError
+from .flags import add_discovery, add_root
 from .output import complain, short_path
-from .project import Project, add_discovery, add_root
+from .project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def index_and_scope(arguments: Namespace) -> tuple[_core.Index, str | None]:
 
 
 def _index(project: Project) -> _core.Index:
-    return _core.unwalked(project.root, options.for_core(project.discovery))
+    return _core.unwalked(project.root, project.settings.for_core())
 
 
 def _add_name(parser: ArgumentParser) -> None:

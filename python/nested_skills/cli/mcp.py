@@ -6,8 +6,9 @@ import argparse
 import os
 
 from ..base.paths import is_within
+from .flags import add_root
 from .output import complain
-from .project import add_root, root_of
+from .project import root_of
 
 
 def configure_mcp(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ..base.wording import counted, first_few
+from .flags import add_json, add_session
 from .output import complain, print_diagnostics, print_json, skill_json
-from .project import Project, add_json, add_session
+from .project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

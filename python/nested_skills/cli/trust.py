@@ -8,10 +8,11 @@ from ..base.folders import project_root
 from ..base.paths import is_within
 from ..errors import ConfigError
 from ..policy.trust import revoke_trust, trust, trust_rules, untrusted_folders
-from ..settings.config import discovery_part, read_config
+from ..settings.config import read_settings
+from ..settings.options import DISCOVERY
 from .asking import agrees, can_ask
+from .flags import add_json, add_root
 from .output import complain, print_json, print_lines
-from .project import add_json, add_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def _discover(folder: str) -> Index:
     from ..discovery.walk import discover
 
     try:
-        options = discovery_part(read_config(folder))
+        options = read_settings(folder).given(DISCOVERY)
     except ConfigError as error:
         complain(str(error))
         options = {}

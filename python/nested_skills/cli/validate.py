@@ -6,8 +6,10 @@ import sys
 
 from ..base.wording import counted
 from ..discovery.validation import examine
+from ..settings.options import DISCOVERY
+from .flags import add_discovery, add_json
 from .output import diagnostic_json, diagnostic_line, print_json, print_lines
-from .project import Project, add_discovery, add_json
+from .project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +25,8 @@ def configure_validate(parser: ArgumentParser) -> None:
 def run_validate(arguments: Namespace) -> int:
     project = Project(arguments)
     # A project's check must not depend on who runs it.
-    project.discovery["global_skills"] = bool(arguments.global_skills)
-    skills, faults = examine(project.root, map(project.path, arguments.paths), **project.discovery)
+    settings = project.settings.replace(global_skills=bool(arguments.global_skills))
+    skills, faults = examine(project.root, map(project.path, arguments.paths), **settings.given(DISCOVERY))
     errors = sum(fault.severity == "error" for fault in faults)
     warnings = len(faults) - errors
     if arguments.json:

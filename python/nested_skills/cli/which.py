@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..base.printable import one_line
 from ..discovery.explanation import explain, shadowed
+from .flags import add_discovery, add_json
 from .output import print_json, print_lines, short_path, skill_json
-from .project import Project, add_discovery, add_json
+from .project import Project
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace

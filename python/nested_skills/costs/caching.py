@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..session.session import Session
-from ..settings.options import count
+from ..settings.checks import count
 
 _MAX_TURNS = 100_000
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import math
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any, Unpack
 
 from .. import _core
-from ..session.session import Session
-from ..settings.options import DEFAULT_BUDGET, count
+from .._core import Index, Skill
+from ..session.session import Session, open_session, settings_for
+from ..settings.checks import count
+from ..settings.options import Settings
+from ..settings.types import ConversationOptions
 from ..text.catalog import Entry
 from .caching import Scenario
 from .counting import O200kCounter
 from .report import BudgetCut, Caching, CostReport, History, ScopeCost, SkillCost
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from .._core import Index, Skill
 
 _NOTE = "Other vendors' models count differently."
 _UNGATED = {"gate": False, "budget": sys.maxsize, "mode": "off"}
@@ -34,7 +33,7 @@ def cost(
     reveals: int = Scenario.reveals,
     read_price: float = Scenario.read_price,
     write_price: float = Scenario.write_price,
-    **session_options: Any,
+    **session_options: Unpack[ConversationOptions],
 ) -> CostReport:
     """Count the exact text that sessions with `session_options` would send.
 
@@ -44,7 +43,8 @@ def cost(
     if not isinstance(index, _core.Index):
         raise TypeError(f"cost takes the index that discover() returns, not {index!r}")
     scenario = Scenario(turns, turn_tokens, reveals, read_price, write_price)
-    meter = _Meter(index if index.walked else index.refresh(), counter or O200kCounter(), session_options)
+    settings = settings_for(index, session_options)
+    meter = _Meter(index if index.walked else index.refresh(), counter or O200kCounter(), settings)
     ungated, start = meter.session(**_UNGATED), meter.session()
     listed = ungated.listed()
     history = meter.history(commits, list(listed.values()), progress) if count("commits", commits) else None
@@ -63,7 +63,7 @@ def cost(
         scopes=scopes,
         skills=sorted(skills, key=lambda skill: -skill.tokens),
         budget=BudgetCut(
-            bytes=session_options.get("budget", DEFAULT_BUDGET),
+            bytes=settings.budget,
             ungated=_ids(meter.session(gate=False).omitted()),
             at_start=_ids(start.omitted()),
         ),
@@ -73,22 +73,22 @@ def cost(
 
 
 class _Meter:
-    def __init__(self, index: Index, counter: Callable[[str], int], options: dict[str, Any]) -> None:
+    def __init__(self, index: Index, counter: Callable[[str], int], settings: Settings) -> None:
         self._index = index
         self._counter = counter
-        self._options = options
+        self._settings = settings
         self.scopes = dict.fromkeys(skill.scope or "." for skill in index.skills if skill.is_nested)
 
     def count(self, text: str) -> int:
         return self._counter(text) if text else 0
 
     def session(self, **options: Any) -> Session:
-        return Session(self._index, **{**self._options, **options, "live": False})
+        return open_session(self._index, self._settings.replace(**options, live=False))
 
     def _entered(self, *scopes: str) -> Session:
         # The figures are catalogs, so no body is read for an announcement. A stable prompt only puts the cost off
         # until compaction, and pays it in announcements meanwhile.
-        session = self.session(mode="off" if self._options.get("mode") == "off" else "announce", stable_prompt=False)
+        session = self.session(mode="off" if self._settings.mode == "off" else "announce", stable_prompt=False)
         session.touch(*(f"{self._index.location}/{scope}" for scope in scopes))
         return session
 

@@ -11,7 +11,7 @@ from .._core import Index, Skill
 from .validation import skill_files_at
 
 if TYPE_CHECKING:
-    from ..settings.options import StrPath
+    from ..settings.types import StrPath
 
 
 class Explanation(NamedTuple):

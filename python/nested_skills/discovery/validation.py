@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Unpack
 
-    from ..settings.options import DiscoverOptions, StrPath
+    from ..settings.types import DiscoverOptions, StrPath
 
 
 def validate(

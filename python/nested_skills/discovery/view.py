@@ -14,14 +14,17 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
     from .._core import Index, Skill
-    from ..settings.options import StrPath
+    from ..settings.types import StrPath
 
 
 class View:
-    def __init__(self, index: Index, live: bool, is_trusted: Callable[[Skill], bool] | None = None) -> None:
+    def __init__(
+        self, index: Index, live: bool, is_trusted: Callable[[Skill], bool] | None = None, may_walk: bool = True
+    ) -> None:
         self.index = index
         self._live = live
         self._is_trusted = is_trusted
+        self._may_walk = may_walk
 
     def check(self, paths: Iterable[str]) -> None:
         """Reads again the root and the ancestors of `paths`."""
@@ -29,7 +32,9 @@ class View:
             self.index = self.index.refresh(".", *filter(is_nameable, paths))
 
     def walk(self, again: bool = False) -> tuple[Skill, ...]:
-        if not self.index.walked or (again and self._live):
+        if not self._may_walk:
+            self.index = self.index if self.index.walked else self.index.refresh(".")
+        elif not self.index.walked or (again and self._live):
             from .walk import findings
 
             self.index = self.index.refresh()

@@ -2,32 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from .. import _core
 from ..base.log import log
 from ..base.wording import counted
+from ..settings import hints
 from ..settings.options import for_core
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from pathlib import Path
-    from typing import Unpack
 
-    from ..settings.options import DiscoverOptions, StrPath
-
-
-def discover(root: StrPath = ".", **options: Unpack[DiscoverOptions]) -> _core.Index:
+def discover(root: hints.StrPath = ".", **options: hints.Unpack[hints.DiscoverOptions]) -> _core.Index:
     """Find every skill in a container below `root`, in parallel and without the GIL.
 
-    The options are `containers`, `max_depth`, `ignore`, `gitignore`, `follow_symlinks`, `global_skills`, `strict` and
-    `threads`. A bad file is a diagnostic; only a root that cannot be read, or a wrong option, raises.
+    `help(ns.DiscoverOptions)` lists the options.
+    A bad file is a diagnostic; only a root that cannot be read, or a wrong option, raises.
     """
     index = _core.discover(root, for_core(options))
     log(lambda: findings(index))
     return index
 
 
-def find_skill_dirs(root: StrPath = ".", **options: Unpack[DiscoverOptions]) -> list[Path]:
+def find_skill_dirs(root: hints.StrPath = ".", **options: hints.Unpack[hints.DiscoverOptions]) -> list[hints.Path]:
     """The sorted, absolute folders of all skills below `root`, in a container or not. Nothing is parsed."""
     return _core.find_skill_dirs(root, for_core(options))
 

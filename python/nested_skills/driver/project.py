@@ -1,4 +1,4 @@
-"""A project as every installed integration sees it: its root, its configuration, and what may be trusted of it."""
+"""A project as every installed integration sees it: its root, its settings, and whether it is trusted."""
 
 from __future__ import annotations
 
@@ -8,44 +8,44 @@ from ..base.folders import project_root
 from ..base.paths import is_within
 from ..base.printable import one_line
 from ..policy.trust import Trust
-from ..session.session import Session
-from ..settings.config import read_config
-from ..settings.options import DISCOVERY
+from ..session.session import Session, open_session
+from ..settings.config import read_settings
+from ..settings.options import INTEGRATION_DEFAULTS, Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Unpack
 
     from .._core import Index
+    from ..settings.types import ConversationOptions
 
 
 class Project:
-    """Raises `ConfigError` for a wrong configuration file: its permissions are unknown, so nothing may be shown."""
+    """Raises `ConfigError` for a wrong configuration file: its permissions are unknown, so nothing may be shown.
 
-    def __init__(self, directory: str, root: str | None = None) -> None:
+    `from_host` counts only in a trusted project, because hosts read such settings from the project's own files.
+    """
+
+    def __init__(self, directory: str, root: str | None = None, from_host: Settings | None = None) -> None:
         self.directory = os.path.realpath(directory)
         """Where the agent started."""
         self.root = os.path.realpath(root) if root else project_root(directory)
         self._trust = Trust()
         self.trusted = self._trust.lacking(self.root) is None
-        self.options: dict[str, Any] = {"global_skills": True} | read_config(self.root if self.trusted else None)
+        settings = INTEGRATION_DEFAULTS.overlaid(read_settings(self.root if self.trusted else None))
+        self.settings = settings.overlaid(from_host) if from_host and self.trusted else settings
 
     def trusts(self, location: str) -> bool:
         """Whether the skill file at `location` may reach a model."""
         return self._trust(location)
 
-    def session(self, state: dict[str, Any] | None = None, *, index: Index | None = None, **options: Any) -> Session:
-        """A new or a restored session, under today's trust and configuration. `options` win over the files.
-
-        With an `index`, the session starts from that, and keeps the discovery options that it was made with.
-        """
-        options = {**self.options, "directory": self.directory, "trusted": self._trust, **options}
-        if index is not None:
-            options = {name: value for name, value in options.items() if name not in DISCOVERY}
-        if state is None:
-            return Session(index or self.root, **options)
-        # What the files no longer say must not live on in the saved options.
-        return Session.restore(state | {"options": {}, "discovery": {}}, index or self.root, **options)
+    def session(
+        self, state: dict[str, Any] | None = None, index: Index | None = None, **options: Unpack[ConversationOptions]
+    ) -> Session:
+        """A new session, or the one in `state`, under today's trust and settings. `permissions` add to the files'."""
+        settings = self.settings.replace(directory=self.directory, trusted=self._trust).overlaid(Settings(options))
+        # An untrusted folder may be anything, such as `/`, so it is never walked.
+        return open_session(index or self.root, settings, state, may_walk=self.trusted)
 
     def notice(self) -> str | None:
         """What to tell the user, once, if this project's sessions have withheld a skill for lack of trust."""

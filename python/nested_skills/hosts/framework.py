@@ -16,7 +16,8 @@ from .._core import Index
 from ..errors import SkillError
 from ..policy.guard import why_consent_is_needed
 from ..session.session import Session
-from ..settings import options as checks
+from ..settings import checks
+from ..settings.options import DISCOVERY
 from ..text.escaping import attribute
 from ..toolcalls.touches import Touches, in_tool_call
 
@@ -73,7 +74,7 @@ class Setup:
     def thread(self, saved: Any) -> Thread:
         """The conversation that `Thread.saved` gave, or a new one if that is missing or cannot be read."""
         with suppress(KeyError, TypeError, ValueError):
-            options = {name: value for name, value in self._options.items() if name not in checks.DISCOVERY}
+            options = {name: value for name, value in self._options.items() if name not in DISCOVERY}
             session = Session.restore(saved["session"] | _NOT_SAVED, self._index, **options)
             return Thread(self, session, set(saved["announced_in"]), is_new=False)
         session = Session(self._source, **self._options)

@@ -19,7 +19,7 @@ from pydantic_ai.models import ModelRequestContext
 
 from .._core import Index
 from ..errors import SkillError
-from ..settings.options import flag
+from ..settings.checks import flag
 from .framework import LOAD_DESCRIPTION, LOAD_TOOL, STATE_KEY, Setup, Thread, ToolResult, loads_first, refusal
 
 

@@ -17,7 +17,7 @@ from .sources import read_source
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from ..settings.options import StrPath
+    from ..settings.types import StrPath
 
 
 class Preview(NamedTuple):

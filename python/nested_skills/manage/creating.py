@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from ..settings.options import StrPath
+    from ..settings.types import StrPath
 
 # Ordinary words need no quoting, and so no PyYAML, which is slow to import.
 _PLAIN_WORDS = r"[A-Za-z]\w*(?:(?:[,.]? |[-'/])\w+)*\.?"

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..settings.options import StrPath
+    from ..settings.types import StrPath
 
 CONTAINER = os.path.join(".agents", "skills")
 

@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..settings.options import StrPath
+    from ..settings.types import StrPath
 
 
 def choose_skill(skill: _core.Skill | str, root: _core.Index | StrPath = ".") -> _core.Skill:

@@ -10,7 +10,7 @@ from .existing import choose_skill
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._core import Index, Skill
-    from ..settings.options import StrPath
+    from ..settings.types import StrPath
 
 MAX_LINKED_BYTES = 100 * 1024  # Zed's own limit
 _TOO_LARGE = "is over the 100 KiB that Zed takes in a link; share its folder instead"

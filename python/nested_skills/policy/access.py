@@ -8,24 +8,27 @@ from .permissions import permission
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable
 
     from .._core import Skill
-    from .permissions import Rules
+    from ..settings.options import Settings
 
 
 class Access:
-    def __init__(self, trusted: bool | Callable[[str], bool], permissions: Sequence[Rules]) -> None:
-        if not isinstance(trusted, bool) and not callable(trusted):
-            raise TypeError(f"trusted must be true, false or a function of a path, not {trusted!r}")
-        self._trusted = trusted
-        self._permissions = permissions
+    def __init__(self, settings: Settings) -> None:
+        self._trusted = settings.trusted
+        self._permissions = settings.permissions
 
     def is_trusted(self, skill: Skill) -> bool:
         return skill.scope is None or self.is_trusted_path(skill.location)
 
     def is_trusted_path(self, location: str) -> bool:
-        return self._trusted(location) if callable(self._trusted) else self._trusted
+        answer = self._trusted(location) if callable(self._trusted) else self._trusted
+        if hasattr(answer, "__await__"):
+            # A coroutine is true, so it would trust everything.
+            getattr(answer, "close", bool)()
+            raise TypeError("trusted must be an ordinary function, not an async one")
+        return bool(answer)
 
     def permission(self, skill: Skill) -> str:
         return permission(self._permissions, skill) if self._permissions else "allow"

@@ -9,12 +9,11 @@ from .. import _core
 from ..base.folders import PROJECT_FILE, global_container, trust_file, user_file, user_folder
 from ..base.paths import is_nameable, is_within, upward
 from ..discovery.view import index_of
+from ..settings import hints
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-
-    from ..settings.options import StrPath
 
 _MAX_LINKS_IN_A_PATH = 40
 _MAX_FOLDERS_SEARCHED = 10_000
@@ -22,7 +21,7 @@ _MAX_FOLDERS_SEARCHED = 10_000
 _OUR_FILES = (f"/{PROJECT_FILE}", "/nested-skills/config.toml", "/nested-skills/trust.json")
 
 
-def is_protected(path: StrPath, source: _core.Index | StrPath = ".") -> bool:
+def is_protected(path: hints.StrPath, source: _core.Index | hints.StrPath = ".") -> bool:
     """Whether writing to `path` would create or change a skill, its bundled files, or our configuration or trust.
 
     `source` is the project's root, where a relative path starts, or its index. Links and `..` are followed.
@@ -35,7 +34,7 @@ def lies_in_protected(path: str, index: _core.Index) -> bool:
     return _is_guarded(path, index, or_holds=False)
 
 
-def _is_guarded(path: StrPath, index: _core.Index, or_holds: bool) -> bool:
+def _is_guarded(path: hints.StrPath, index: _core.Index, or_holds: bool) -> bool:
     root = index.location
     absolute = os.path.join(root, path)
     if not is_nameable(absolute):

@@ -14,7 +14,7 @@ from ..errors import SkillFileError, TrustStoreError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..settings.options import StrPath
+    from ..settings.types import StrPath
 
 _VERSION = 1
 _REPOSITORIES_REMEMBERED_FOR = 1.0  # seconds: long enough for one pass over every skill

@@ -9,23 +9,23 @@ from ..text.catalog import Entry
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-    from typing import Any
 
     from .._core import Skill
     from ..discovery.view import View
     from ..policy.access import Access
+    from ..settings.options import Settings
     from .conversation import Conversation
 
 
 class Listing:
-    def __init__(self, view: View, access: Access, conversation: Conversation, options: dict[str, Any]) -> None:
+    def __init__(self, view: View, access: Access, conversation: Conversation, settings: Settings) -> None:
         self._view = view
         self._access = access
         self._conversation = conversation
-        self._options = options
-        self._host_names = frozenset(options["host_skills"])
-        self.directory = view.index.locate(options["directory"]) or "."
-        self._pinned = [self._pinned_scope(path) for path in options["pinned"]]
+        self._settings = settings
+        self._host_names = frozenset(settings.host_skills)
+        self.directory = view.index.locate(settings.directory or ".") or "."
+        self._pinned = [self._pinned_scope(path) for path in settings.pinned]
 
     def _pinned_scope(self, path: str) -> str:
         scope = self._view.index.locate(path)
@@ -34,7 +34,7 @@ class Listing:
         return scope
 
     def start_scopes(self) -> list[str]:
-        ungated = () if self._options["gate"] else (skill.scope for skill in self._view.walk())
+        ungated = () if self._settings.gate else (skill.scope for skill in self._view.walk())
         return [self.directory, *self._pinned, *filter(None, dict.fromkeys(ungated))]
 
     def start_skills(self) -> list[Skill]:
@@ -42,20 +42,20 @@ class Listing:
         index = self._view.index
         skills = [*self._view.everywhere(), *self._view.covering(self.directory)]
         skills += (skill for scope in self._pinned for skill in index.skills_in(scope))
-        skills += () if self._options["gate"] else (skill for skill in self._view.walk() if skill.is_nested)
+        skills += () if self._settings.gate else (skill for skill in self._view.walk() if skill.is_nested)
         return list({skill.id: skill for skill in skills}.values())
 
     def reveal(self, skills: Iterable[Skill]) -> list[Entry]:
         """Names those of `skills` that the model may see. Root and global skills choose their names first."""
         visible = self.visible(skills)
-        override = self._options["on_conflict"] == "override"
+        override = self._settings.on_conflict == "override"
         for skill in sorted(visible, key=lambda skill: skill.is_nested):
             self._conversation.reveal(skill, self._host_names, override)
         shown = (skill for skill in visible if not self._conversation.is_overridden(skill.id))
         return [Entry(skill, self._conversation.revealed[skill.id]) for skill in shown]
 
     def visible(self, skills: Iterable[Skill]) -> list[Skill]:
-        reserved = self._reserved_names() if self._options["on_conflict"] == "skip" else frozenset()
+        reserved = self._reserved_names() if self._settings.on_conflict == "skip" else frozenset()
         visible, hidden = [], []
         for skill in skills:
             reason = self._access.why_hidden(skill)
@@ -86,11 +86,11 @@ class Listing:
         entries = self._current(reversed(conversation.touched))
         conversation.reorder(entry.skill.id for entry in entries)
         listed, omitted = self.fitted(entries)
-        if self._options["stable_prompt"]:
+        if self._settings.stable_prompt:
             self._freeze(listed, omitted)
-        if self._options["has_catalog"]:
+        if self._settings.has_catalog:
             # What the catalog shows from the start is no news. A touch still has bodies to add in inject mode.
-            known = () if self._options["mode"] == "inject" else {entry.skill.id for entry in listed}
+            known = () if self._settings.mode == "inject" else {entry.skill.id for entry in listed}
             for skill in self.start_skills():
                 if skill.id in conversation.revealed and (skill.id in known or not skill.is_nested):
                     conversation.tell(skill)
@@ -105,7 +105,7 @@ class Listing:
 
     def resume(self) -> None:
         """A restored conversation may have been saved with `stable_prompt` set the other way."""
-        if not self._options["stable_prompt"]:
+        if not self._settings.stable_prompt:
             self._conversation.frozen = None
         elif self._conversation.frozen is None:
             self._freeze(*self.fitted(self.entries()))
@@ -135,7 +135,7 @@ class Listing:
         by_id, overriding = {entry.skill.id: entry for entry in entries}, self._conversation.overridden().values()
         ordered = [by_id[key] for key in self._conversation.revealed if key in by_id]
         ordered.sort(key=lambda entry: entry.skill.is_nested and entry.name not in overriding)
-        return catalog.fit(ordered, self._options["budget"])
+        return catalog.fit(ordered, self._settings.budget)
 
     def _frozen(self, frozen: dict[str, str]) -> tuple[list[Entry], list[Entry]]:
         """A skill that is gone or no longer allowed is dropped for good, and nothing takes its place."""

@@ -5,91 +5,56 @@ from __future__ import annotations
 import errno
 import os
 from _thread import RLock
+from collections.abc import Callable, Mapping
 
 from .. import _core
+from .._core import Index, Skill
 from ..base.log import log
-from ..base.paths import is_nameable, is_within
+from ..base.paths import is_nameable
 from ..discovery.view import View, depth
 from ..errors import SkillError
 from ..policy.access import Access
-from ..policy.permissions import checked_layers
-from ..settings import options as checks
+from ..settings import checks, hints
+from ..settings.options import DISCOVERY, PROGRAM, SESSION, Settings
 from ..text import catalog
 from ..text.announcement import Announcement, Draft
 from ..text.catalog import Entry
 from .conversation import Conversation
 from .listing import Listing
+from .saving import read_conversation, read_state, saved_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-    from typing import Any, Literal, Unpack
-
-    from .._core import Index, Skill
-    from ..policy.permissions import Rules
-    from ..settings.options import DiscoverOptions, StrPath
     from .lookup import Lookup
-
-_STATE_VERSION = 1
-_CHECKS = checks.SESSION | {
-    "permissions": checked_layers,
-    "host_skills": checks.texts,
-    "has_catalog": checks.flag,
-    "live": checks.flag,
-}
 
 
 class Session:
     """What one conversation has seen of a tree's skills. Safe to use from several threads.
 
-    Given a path, it takes `discover`'s options too, and reads only the directories that it needs. It reads no
-    configuration file: pass it `**read_config(root)` for that.
+    `source` is the root or an `Index`, and `help(ns.SessionOptions)` lists the options. Given a root, a session reads
+    only the directories that it needs. It reads no configuration file: pass it `**read_config(root)` for that.
     """
 
-    def __init__(
-        self,
-        source: Index | StrPath = ".",
-        *,
-        mode: Literal["announce", "inject", "off"] = "announce",
-        gate: bool = True,
-        stable_prompt: bool = False,
-        directory: StrPath | None = None,
-        pinned: Iterable[StrPath] = (),
-        budget: int = checks.DEFAULT_BUDGET,
-        on_conflict: Literal["qualify", "skip", "override"] = "qualify",
-        permissions: Rules | Sequence[Rules] = (),
-        ask: Callable[[Skill], bool] | None = None,
-        trusted: bool | Callable[[str], bool] = True,
-        host_skills: Iterable[str] = (),
-        has_catalog: bool = True,
-        live: bool = True,
-        _conversation: Conversation | None = None,
-        **discovery: Unpack[DiscoverOptions],
+    def __init__(self, source: Index | hints.StrPath = ".", **options: hints.Unpack[hints.SessionOptions]) -> None:
+        self._open(source, settings_for(source, options), None, may_walk=True)
+
+    def _open(
+        self, source: Index | hints.StrPath, settings: Settings, conversation: Conversation | None, may_walk: bool
     ) -> None:
-        arguments = locals()
-        self._options = checks.checked({name: arguments[name] for name in _CHECKS}, _CHECKS)
-        checks.checked(discovery, _CHECKS | checks.DISCOVERY)
-        if not isinstance(source, _core.Index):
-            source = _core.unwalked(source, checks.for_core(discovery))
-        elif discovery:
-            raise TypeError(f"{', '.join(discovery)} cannot change an index; pass it to discover()")
-        self._directory = os.path.abspath(os.path.join(source.location, directory or "."))
-        if directory is not None and _conversation is None and not os.path.isdir(self._directory):
+        index = source if isinstance(source, Index) else _core.unwalked(source, settings.for_core())
+        self._settings = settings
+        self._directory = os.path.abspath(os.path.join(index.location, settings.directory or "."))
+        if settings.directory is not None and conversation is None and not os.path.isdir(self._directory):
             raise NotADirectoryError(errno.ENOTDIR, "directory must be an existing directory", self._directory)
-        # Kept relative, so that a saved session can move with its root.
-        is_inside = is_within(self._directory, source.location)
-        self._options["directory"] = os.path.relpath(self._directory, source.location) if is_inside else self._directory
-        # A function cannot be saved, so a session restored without it trusts nothing.
-        self._options["trusted"] = trusted is True
-        self._ask = ask
         self._lock = RLock()
-        self._access = Access(trusted, self._options["permissions"])
-        self._view = View(source, live, None if trusted is True else self._access.is_trusted)
-        if not live:
+        self._access = Access(settings)
+        is_trusted = None if settings.trusted is True else self._access.is_trusted
+        self._view = View(index, settings.live, is_trusted, may_walk and settings.trusted is not False)
+        if not settings.live:
             self._view.walk()
-        self._conversation = _conversation or Conversation()
-        self._listing = Listing(self._view, self._access, self._conversation, self._options)
-        if _conversation is None:
+        self._conversation = conversation or Conversation()
+        self._listing = Listing(self._view, self._access, self._conversation, settings)
+        if conversation is None:
             self._listing.begin()
         else:
             self._listing.resume()
@@ -101,7 +66,7 @@ class Session:
 
     def catalog(self) -> str:
         """The `<available_skills>` block, or `""` when there is nothing to list."""
-        return catalog.render(*self._fit(), self._options["budget"])
+        return catalog.render(*self._fit(), self._settings.budget)
 
     def listed(self) -> dict[str, Skill]:
         """The catalog's skills, in order, by the names that it shows."""
@@ -119,7 +84,7 @@ class Session:
         return listed, omitted
 
     def touch(
-        self, *paths: StrPath, max_bytes: int | None = None, known: Callable[[Skill], bool] | None = None
+        self, *paths: hints.StrPath, max_bytes: int | None = None, known: Callable[[Skill], bool] | None = None
     ) -> Announcement | None:
         """Reveal the skills that cover `paths`, and announce those that are new. `None` if there are none.
 
@@ -129,11 +94,11 @@ class Session:
         absolute = (os.path.join(self._directory, os.fsdecode(path)) for path in paths)
         located = map(self._view.index.locate, filter(is_nameable, absolute))
         places = [place for place in dict.fromkeys(located) if place is not None]
-        if not places or self._options["mode"] == "off":
+        if not places or self._settings.mode == "off":
             return None
         with self._lock:
             # With no catalog, start skills that did not fit in the opening come with a later touch.
-            owes_opening = not self._options["has_catalog"]
+            owes_opening = not self._settings.has_catalog
             self._view.check(places + self._listing.start_scopes() if owes_opening else places)
             skills = []
             for place in places:
@@ -156,7 +121,7 @@ class Session:
     def _announce(
         self, skills: list[Skill], max_bytes: int | None, known: Callable[[Skill], bool] | None, why: str
     ) -> Announcement | None:
-        max_bytes = checks.optional_count("max_bytes", max_bytes)
+        max_bytes = checks.optional(checks.count)("max_bytes", max_bytes)
         fresh = list({skill.id: skill for skill in skills if not self._conversation.knows(skill)}.values())
         entries = []
         for entry in self._listing.reveal(fresh) if fresh else ():
@@ -166,8 +131,8 @@ class Session:
                 entries.append(entry)
         if not entries:
             return None
-        draft = Draft(entries, self._options["budget"], max_bytes, by_path=not self._options["has_catalog"])
-        news = draft.finish(self._content_to_inject if self._options["mode"] == "inject" else None)
+        draft = Draft(entries, self._settings.budget, max_bytes, by_path=not self._settings.has_catalog)
+        news = draft.finish(self._content_to_inject if self._settings.mode == "inject" else None)
         for skill in news.skills if news else ():
             self._conversation.tell(skill)
         fate = {True: "announced", False: "not announced yet, for lack of room"}
@@ -187,9 +152,7 @@ class Session:
             # It is announced instead, and loading it says what is wrong.
             return None
 
-    def load(
-        self, name: str, *, by: Literal["model", "user"] = "model", ask: Callable[[Skill], bool] | None = None
-    ) -> str:
+    def load(self, name: str, *, by: hints.By = "model", ask: Callable[[Skill], bool] | None = None) -> str:
         """The `<skill_content>` block for a shown name, an id, or `.:name` for the root's.
 
         Raises `SkillNotFoundError`, or `SkillPermissionError` if it may not be loaded. `ask` stands in for the
@@ -200,7 +163,7 @@ class Session:
         skill = self.find(name, by=by)
         if by == "model":
             # Outside the lock: the user may take a while.
-            self._access.require_for_model(skill, ask or self._ask)
+            self._access.require_for_model(skill, ask or self._settings.ask)
         else:
             self._access.require_for_user(skill)
         with self._lock:
@@ -208,16 +171,17 @@ class Session:
         log(lambda: [f"loaded {skill.id} for the {by}"])
         return skill_content(skill, shown)
 
-    def find(self, name: str, *, by: Literal["model", "user"] = "model") -> Skill:
+    def find(self, name: str, *, by: hints.By = "model") -> Skill:
         """The skill that `load` would take `name` to mean, whether or not the model may load it."""
-        checks.one_of("model", "user")("by", by)
+        checks.OneOf("model", "user")("by", by)
         if not isinstance(name, str):
             raise TypeError(f"a skill's name is a string, not {name!r}")
         with self._lock:
             return self._lookup().find(name, by)
 
-    def permission(self, skill: Skill, *, by: Literal["model", "user"] = "model") -> str:
+    def permission(self, skill: Skill, *, by: hints.By = "model") -> str:
         """`"allow"`, `"ask"` or `"deny"`. For the model, a manual-only or untrusted skill is denied too."""
+        checks.OneOf("model", "user")("by", by)
         return "deny" if by == "model" and self._access.why_hidden(skill) else self._access.permission(skill)
 
     def completions(self, prefix: str = "") -> dict[str, Skill]:
@@ -255,7 +219,7 @@ class Session:
 
         with self._lock:
             if self._conversation.scope_table is None:
-                skills = () if self._options["mode"] == "off" else self._view.walk()
+                skills = () if self._settings.mode == "off" else self._view.walk()
                 listed, omitted = self._listing.fitted(self._listing.entries())
                 shown = {entry.skill.id for entry in listed + omitted}
                 hidden = self._listing.visible(skill for skill in skills if skill.is_nested and skill.id not in shown)
@@ -272,31 +236,50 @@ class Session:
                 self._conversation.touched.clear()
             self._listing.begin()
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> dict[str, hints.Any]:
         """Plain JSON data for `restore`."""
         with self._lock:
-            options = {name: list(value) if isinstance(value, list) else value for name, value in self._options.items()}
-            options["permissions"] = [dict(rules) for rules in options["permissions"] if not callable(rules)]
-            return {
-                "version": _STATE_VERSION,
-                "root": self.index.location,
-                "discovery": checks.from_core(self.index._options()),
-                "options": options,
-                "conversation": self._conversation.to_json(),
-            }
+            return saved_state(self.index, self._settings, self._conversation)
 
     @classmethod
-    def restore(cls, state: dict[str, Any], source: Index | StrPath | None = None, **options: Any) -> Session:
-        """The session that `state()` saved. `source` and `options` replace what was saved; callbacks never are."""
-        try:
-            if state["version"] != _STATE_VERSION:
-                raise ValueError(f"it has version {state['version']!r}, and this release reads {_STATE_VERSION}")
-            conversation = Conversation.from_json(state["conversation"])
-            saved = {**({} if isinstance(source, _core.Index) else state["discovery"]), **state["options"]}
-            source = os.fspath(state["root"]) if source is None else source
-        except (KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"not a state that Session.state() gave: {error}") from None
-        return cls(source, **saved | options, _conversation=conversation)
+    def restore(
+        cls,
+        state: dict[str, hints.Any],
+        source: Index | hints.StrPath | None = None,
+        **options: hints.Unpack[hints.SessionOptions],
+    ) -> Session:
+        """The session that `state()` saved. `source` and `options` replace what was saved.
+
+        Functions are not saved. Until they are given again, one that decided trust or permissions refuses everything.
+        """
+        root, saved, conversation = read_state(state)
+        source = root if source is None else source
+        session = cls.__new__(cls)
+        session._open(source, saved.replace(**settings_for(source, options).given()), conversation, may_walk=True)
+        return session
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=RLock())
 
     def __repr__(self) -> str:
         return f"<Session in {self.index.location!r}>"
+
+
+def settings_for(source: Index | hints.StrPath, options: Mapping[str, object]) -> Settings:
+    """A caller's options, checked. An index has been read already, so it takes none for discovery."""
+    settings = Settings(options, DISCOVERY | SESSION | PROGRAM)
+    if isinstance(source, Index) and (misplaced := settings.given(DISCOVERY)):
+        raise TypeError(f"{', '.join(misplaced)} cannot change an index; pass it to discover()")
+    return settings
+
+
+def open_session(
+    source: Index | hints.StrPath, settings: Settings, state: dict[str, hints.Any] | None = None, may_walk: bool = True
+) -> Session:
+    """For a host, whose own settings always hold: of `state`, only the conversation is used."""
+    session = Session.__new__(Session)
+    session._open(source, settings, None if state is None else read_conversation(state), may_walk)
+    return session

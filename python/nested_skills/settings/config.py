@@ -6,62 +6,60 @@ import os
 
 from .. import _core
 from ..base.folders import PROJECT_FILE, user_file
+from ..base.wording import did_you_mean
 from ..errors import ConfigError, SkillFileError
-from ..policy.permissions import checked_rules
-from . import options
+from . import checks, hints
+from .options import DISCOVERY, PROGRAM, SESSION, Settings
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .options import StrPath
+_NAMES = {each.key or name: name for name, each in Settings.definitions.items() if name not in PROGRAM}
+"""The option that each key of a file sets."""
+_FOR_THE_USER_ALONE = ("edit_guard",)
 
 
-def _pinned(name: str, value: object) -> list[str]:
-    scopes = options.texts(name, value)
-    for scope in scopes:
-        if os.path.isabs(scope) or os.path.normpath(scope).split(os.sep)[0] == "..":
-            raise ValueError(f"{name} must list paths below the root, not {scope!r}")
-    return scopes
-
-
-_KEYS = options.DISCOVERY | options.SESSION | {"permissions": checked_rules, "pinned": _pinned}
-
-
-def read_config(root: StrPath | None) -> dict[str, Any]:
+def read_config(root: hints.StrPath | None) -> dict[str, hints.Any]:
     """`Session` options from the user's file and the project's. With `None` for the root, only from the user's.
 
     Each file's permissions stay a layer of their own, so that a project can only tighten the user's.
     """
-    paths = [user_file()] if root is None else [user_file(), os.path.join(root, PROJECT_FILE)]
-    files = [_read(path) for path in paths]
-    merged = {key: value for file in files for key, value in file.items()}
-    return merged | {"permissions": [file["permissions"] for file in files if "permissions" in file]}
+    options = {"permissions": ()} | read_settings(root).given(DISCOVERY | SESSION)
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in options.items()}
 
 
-def overlaid(config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """A flag or a host's option wins over the files, except that lists of ignores and pins add up."""
-    added = {name: config[name] + given[name] for name in ("ignore", "pinned") if name in config and name in given}
-    return config | given | added
+def read_settings(root: hints.StrPath | None) -> Settings:
+    """All that the files set. Raises `ConfigError`."""
+    user = _read(user_file(), is_users=True)
+    if root is None:
+        return user
+    project = _read(os.path.join(root, PROJECT_FILE), is_users=False)
+    return user.replace(**project.given() | {"permissions": user.permissions + project.permissions})
 
 
-def discovery_part(config: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in config.items() if key in options.DISCOVERY}
-
-
-def _read(path: str) -> dict[str, Any]:
+def _read(path: str, is_users: bool) -> Settings:
     try:
         table = _core.parse_toml(_core.read_text(path))
     except FileNotFoundError:
-        return {}
+        return Settings()
     except SkillFileError as error:
         raise ConfigError(str(error)) from None
     except ValueError as error:
         line, problem = error.args
         raise ConfigError(f"{path}:{line}: is not valid TOML: {problem}") from None
     try:
-        config = options.checked(table, _KEYS)
-        _core.check_options(options.for_core(discovery_part(config)))
+        return _checked(table, is_users)
     except (TypeError, ValueError) as error:
         raise ConfigError(f"{path}: {error}") from None
-    return config
+
+
+def _checked(table: dict[str, object], is_users: bool) -> Settings:
+    for key in table:
+        if key not in _NAMES:
+            raise TypeError(f"{key} is not an option.{did_you_mean(key, _NAMES)}")
+        if key in _FOR_THE_USER_ALONE and not is_users:
+            raise ValueError(f"{key} is for each user to choose; move it to {user_file()}")
+    checks.rules("permissions", table.get("permissions", {}))
+    settings = Settings({_NAMES[key]: value for key, value in table.items()})
+    settings.check_with_core()
+    for scope in settings.pinned:
+        if os.path.isabs(scope) or os.path.normpath(scope).split(os.sep)[0] == "..":
+            raise ValueError(f"pinned must list paths below the root, not {scope!r}")
+    return settings

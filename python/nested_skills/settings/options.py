@@ -1,117 +1,106 @@
-"""The values that each option takes, checked in one way for arguments and for configuration files."""
+"""Every option. To add one, define it here, and give its type for callers in `types.py`."""
 
 from __future__ import annotations
 
-import os
-import sys
-
-from .._core import DEFAULT_CONTAINERS
-from ..base.wording import did_you_mean
+from .. import _core
+from . import checks
+from .checks import OneOf, optional
+from .definition import Options, option
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any, TypeAlias, TypedDict
+    from collections.abc import Callable, Mapping
+    from typing import Any
 
-    StrPath: TypeAlias = str | os.PathLike[str]
-    Check: TypeAlias = Callable[[str, Any], Any]
-
-    class DiscoverOptions(TypedDict, total=False):
-        containers: Sequence[str]
-        max_depth: int | None
-        ignore: Sequence[str]
-        gitignore: bool
-        follow_symlinks: bool
-        global_skills: bool
-        strict: bool
-        threads: int | None
+    from .types import Ask, Mode, OnConflict, Rules
 
 
-DEFAULT_BUDGET = 51_200
+class DiscoverySettings(Options):
+    """How a tree is read. An index keeps those that it was made with."""
+
+    containers: tuple[str, ...] = option(
+        _core.DEFAULT_CONTAINERS, checks.texts, "the folders that hold skills, best first", flag="--container DIR"
+    )
+    max_depth: int | None = option(
+        None, optional(checks.count), "the deepest scope, in levels below the root", flag="--max-depth N"
+    )
+    ignore: tuple[str, ...] = option(
+        (), checks.texts, "names of directories to skip; '!build' takes one back", flag="--ignore NAME", adds_up=True
+    )
+    gitignore: bool = option(True, checks.flag, "obey git's ignore rules", flag="--gitignore")
+    follow_symlinks: bool = option(True, checks.flag, "follow links", flag="--follow-symlinks")
+    global_skills: bool = option(False, checks.flag, "include ~/.agents/skills", flag="--global-skills")
+    strict: bool = option(False, checks.flag, "refuse skills that break the specification", flag="--strict")
+    threads: int | None = option(
+        None, optional(checks.count), "threads for the walk, if not one for each core", flag="--threads N"
+    )
+
+    def for_core(self) -> dict[str, Any]:
+        options = {name: getattr(self, name) for name in DISCOVERY}
+        options["strictness"] = "strict" if options.pop("strict") else "lenient"
+        return options
+
+    def check_with_core(self) -> None:
+        """Raises `ValueError` for what only the core can judge, such as a container outside its scope."""
+        _core.check_options(self.for_core())
 
 
-def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool):
-        raise TypeError(f"{name} must be true or false, not {value!r}")
-    return value
+class SessionSettings(Options):
+    """What a conversation is shown, as far as a user can choose it."""
+
+    mode: Mode = option("announce", OneOf("announce", "inject", "off"), "what a touch does", flag="--mode")
+    gate: bool = option(True, checks.flag, "hide nested skills until they are touched", flag="--gate")
+    stable_prompt: bool = option(
+        False, checks.flag, "keep the catalog fixed between compactions", flag="--stable-prompt"
+    )
+    pinned: tuple[str, ...] = option(
+        (), checks.texts, "scopes that are listed from the start", flag="--pin SCOPE", adds_up=True
+    )
+    budget: int = option(51_200, checks.count, "bytes of names and descriptions", flag="--budget BYTES")
+    on_conflict: OnConflict = option(
+        "qualify",
+        OneOf("qualify", "skip", "override"),
+        "what becomes of a nested skill whose name the root has too",
+        flag="--on-conflict",
+    )
+    permissions: tuple[Rules, ...] = option(
+        (), checks.layers_of_rules, "allow, ask or deny, by a skill's name or id", adds_up=True
+    )
+    edit_guard: bool = option(True, checks.flag, "require the user's consent before an agent changes a skill")
 
 
-def count(name: str, value: object) -> int:
-    if not isinstance(value, int) or isinstance(value, bool):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if value < 0:
-        raise ValueError(f"{name} must not be negative, and is {value}")
-    return min(value, sys.maxsize)
+class ProgramSettings(Options):
+    """What only the program that runs a conversation can choose. No file sets these."""
+
+    directory: str | None = option(None, optional(checks.text), "where the agent started, if not at the root")
+    ask: Ask | None = option(None, optional(checks.function), "returns True if the user agrees to load a skill")
+    trusted: bool | Callable[[str], bool] = option(
+        True, checks.flag_or_function, "False leaves only global skills; or a function of a skill's path"
+    )
+    host_skills: tuple[str, ...] = option((), checks.texts, "names that the host's own skills have taken")
+    has_catalog: bool = option(True, checks.flag, "False for a host whose catalog and skill tool cannot be set")
+    live: bool = option(True, checks.flag, "False never reads the tree again")
 
 
-def optional_count(name: str, value: object) -> int | None:
-    return None if value is None else count(name, value)
+class Settings(DiscoverySettings, SessionSettings, ProgramSettings):
+    """All the options of a project or a conversation."""
 
 
-def texts(name: str, value: Any) -> list[str]:
-    is_collection = hasattr(value, "__iter__") and not isinstance(value, str | bytes | dict)
-    items = list(value) if is_collection else []
-    if not is_collection or not all(isinstance(item, str | os.PathLike) for item in items):
-        raise TypeError(f"{name} must be a list of strings, not {value!r}")
-    return [os.fspath(item) for item in items]
+DISCOVERY = DiscoverySettings.definitions
+SESSION = SessionSettings.definitions
+PROGRAM = ProgramSettings.definitions
 
-
-def one_of(*choices: str) -> Callable[[str, object], str]:
-    def check(name: str, value: object) -> str:
-        if not isinstance(value, str) or value not in choices:
-            raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-        return value
-
-    return check
-
-
-DISCOVERY: dict[str, Check] = {
-    "containers": texts,
-    "max_depth": optional_count,
-    "ignore": texts,
-    "gitignore": flag,
-    "follow_symlinks": flag,
-    "global_skills": flag,
-    "strict": flag,
-    "threads": optional_count,
-}
-
-SESSION: dict[str, Check] = {
-    "mode": one_of("announce", "inject", "off"),
-    "gate": flag,
-    "stable_prompt": flag,
-    "pinned": texts,
-    "budget": count,
-    "on_conflict": one_of("qualify", "skip", "override"),
-}
-
-_DISCOVERY_DEFAULTS = {
-    "containers": DEFAULT_CONTAINERS,
-    "max_depth": None,
-    "ignore": (),
-    "gitignore": True,
-    "follow_symlinks": True,
-    "global_skills": False,
-    "strict": False,
-    "threads": None,
-}
-
-
-def checked(options: Mapping[str, object], checks: Mapping[str, Check]) -> dict[str, Any]:
-    for name in options:
-        if name not in checks:
-            raise TypeError(f"{name} is not an option.{did_you_mean(name, checks)}")
-    return {name: checks[name](name, value) for name, value in options.items()}
+INTEGRATION_DEFAULTS = Settings({"global_skills": True})
+"""Where the command and the agent integrations differ from a call in Python."""
 
 
 def for_core(options: Mapping[str, object]) -> dict[str, Any]:
-    """Discovery options, checked and complete, as the core takes them."""
-    complete = _DISCOVERY_DEFAULTS | checked(options, DISCOVERY)
-    complete["strictness"] = "strict" if complete.pop("strict") else "lenient"
-    return complete
+    """A caller's discovery options, checked and complete, as the core takes them."""
+    return DiscoverySettings(options).for_core()
 
 
-def from_core(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options[name] for name in DISCOVERY if name in options} | {
-        "strict": options["strictness"] == "strict"
-    }
+def discovery_options(index: _core.Index) -> dict[str, Any]:
+    """The options that an index was made with, as a caller would give them."""
+    options = index._options()
+    options["strict"] = options.pop("strictness") == "strict"
+    return {name: options[name] for name in DISCOVERY}

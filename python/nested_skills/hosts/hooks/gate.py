@@ -45,7 +45,7 @@ def check(event: Event, shared: dict[str, Any]) -> Refusal | None:
     try:
         project = Project(directory, event.root)
         # Trust is for what we announce. A file that the model opens of itself is the host's to trust or not.
-        session, trusted = project.session(trusted=True, gate=True, pinned=()), project.trusted
+        session, trusted = project.session(trusted=True, gate=True), project.trusted
     except ConfigError as error:
         session, fault = Session(event.root or project_root(directory), global_skills=True), one_line(str(error))
     call = event.touches()

@@ -34,13 +34,11 @@ class ServedProject:
             pass  # A wrong configuration stops the server as it starts, where the client shows why.
 
     @contextmanager
-    def session(self, *, listing: bool = False) -> Iterator[Session]:
-        """A session at the start of a conversation. `listing` is for requests that walk the tree."""
+    def session(self) -> Iterator[Session]:
+        """A session at the start of a conversation."""
         with self._lock:
             project = Project(self._directory, self._root)
-            # A client may start us in `/` or the home directory, which must not be walked for nothing.
-            options: dict[str, Any] = {"max_depth": 0} if listing and not project.trusted else {}
-            session = project.session(self._state, **options)
+            session = project.session(self._state)
             session.compacted(keep_touched=False)
             yield session
             self._state = session.state()
@@ -49,7 +47,7 @@ class ServedProject:
                 self._warn(notice)
 
     def catalog_and_scope_table(self) -> tuple[str, str]:
-        with self.session(listing=True) as session:
+        with self.session() as session:
             self._clients_catalog = session.catalog()
             return self._clients_catalog, session.scope_table()
 
@@ -85,7 +83,7 @@ class ServedProject:
 
     def prompts(self) -> dict[str, Skill]:
         """What the user can invoke. A name that several scopes have is no nested skill's, whatever was touched."""
-        with self.session(listing=True) as session:
+        with self.session() as session:
             skills = session.completions().values()
         namesakes = Counter(skill.name for skill in skills)
         is_shared = {skill: namesakes[skill.name] > 1 and (skill.is_nested or skill.scope is None) for skill in skills}

@@ -117,7 +117,7 @@ class SkillServer(MCPServer[Any]):
 
     async def list_resources(self) -> list[types.Resource]:
         """Only the files of the catalog's skills, so that this list gives away no gated skill."""
-        with _reported(_failure), self._project.session(listing=True) as session:
+        with _reported(_failure), self._project.session() as session:
             return [
                 types.Resource(uri=uri, name=one_line(f"{name}/{file.name}"), mime_type=mimetypes.guess_type(file)[0])
                 for name, skill in session.listed().items()

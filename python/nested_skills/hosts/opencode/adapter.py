@@ -42,13 +42,15 @@ class Adapter:
     def start(self, version: int, directory: str, options: Json, config: Json) -> Json:
         shared, self._options = read_options(options, self._service.tell)
         self._config = config
-        if self._options["debug"]:
+        if self._options.debug:
             import logging
 
             logging.basicConfig(stream=sys.stderr, level=logging.INFO, format="%(message)s")
         try:
-            self._service.start(version, directory, directory if self._options["root"] == "directory" else None, shared)
-            return startup.additions(self._service.workspace, config, self._options["register"])
+            self._service.start(
+                version, directory, directory if self._options.root == "directory" else None, shared.given()
+            )
+            return startup.additions(self._service.workspace, config, self._options.register)
         except (OSError, ValueError) as error:
             # The configuration is wrong, so permissions are unknown: no skill is safe to show until it is mended.
             self._service.tell(str(error))
@@ -95,13 +97,13 @@ class Adapter:
 
     def describe(self) -> Json:
         """One table serves every conversation, because opencode does not say which one is asking."""
-        if not self._options["annotate"]:
+        if not self._options.annotate:
             return {}
         workspace = self._service.workspace
         project = workspace.project()
         if self._scope_table is None or self._scope_table[0] is not project:
             layer = Rules.from_config(self._config.get("permission"))
-            self._scope_table = project, startup.overview(workspace, project, permissions=[layer]).scope_table()
+            self._scope_table = project, workspace.session(project, permissions=[layer]).scope_table()
         return {"text": self._scope_table[1]}
 
     def skill(self, conversation: str, name: str = "", body: str = "") -> Json:
@@ -132,7 +134,7 @@ class Adapter:
         return {"refusal": f"{reason} {_HOW_TO_ALLOW}"}
 
     def after(self, conversation: str, tool: str, arguments: object = None) -> Json:
-        if tool == "bash" and not self._options["watchBash"]:
+        if tool == "bash" and not self._options.watch_bash:
             return {}
         session = self._conversations.get(conversation).session
         return self._touch(session, touches.in_tool_call(tool, arguments, self._service.workspace.directory).paths)
@@ -140,6 +142,6 @@ class Adapter:
     def _touch(self, session: Session, paths: Iterable[str]) -> Json:
         if (news := session.touch(*paths)) is None:
             return {}
-        toast = {"title": news.title, "message": news.summarize(self._options["toastLimit"]), "variant": "info"}
-        toast_part = {"toast": toast | {"duration": self._options["toastDuration"]}} if self._options["toast"] else {}
+        toast = {"title": news.title, "message": news.summarize(self._options.toast_limit), "variant": "info"}
+        toast_part = {"toast": toast | {"duration": self._options.toast_duration}} if self._options.toast else {}
         return {"text": news.text, "mark": history.mark(session), **toast_part}

@@ -70,7 +70,7 @@ class Conversations:
     def natives(self, conversation: OpenConversation) -> dict[str, NativeSkill]:
         """opencode's own skills, less those whose names `onConflict: "override"` has given to ours."""
         natives = self._natives or {}
-        if self._service.workspace.options(conversation.project).get("on_conflict") != "override":
+        if conversation.project.settings.on_conflict != "override":
             return natives
         bound = conversation.session.state()["conversation"]["names"]
         return {name: skill for name, skill in natives.items() if name not in bound}

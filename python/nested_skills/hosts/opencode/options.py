@@ -2,51 +2,48 @@
 
 from __future__ import annotations
 
-from ... import _core
-from ...settings import options as checks
-from ...settings.config import discovery_part
+from collections.abc import Callable, Mapping
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from ...base.wording import did_you_mean
+from ...settings import checks
+from ...settings.definition import Options, option
+from ...settings.options import Settings
+
+
+class PluginOptions(Options):
+    register: bool | None = option(None, checks.flag)
+    annotate: bool = option(True, checks.flag)
+    toast: bool = option(True, checks.flag)
+    toast_limit: int = option(5, checks.count)
+    toast_duration: int = option(6000, checks.count)
+    watch_bash: bool = option(True, checks.flag)
+    root: str = option("worktree", checks.OneOf("worktree", "directory"))
+    debug: bool = option(False, checks.flag)
+
+
+def _camel_case(name: str) -> str:
+    return name[0] + name.title().replace("_", "")[1:]
+
 
 # Nothing here can grant trust or a permission, or name a program: a project's opencode.json may set any of them.
-_SHARED = {
-    "containers": "containers",
-    "maxDepth": "max_depth",
-    "ignore": "ignore",
-    "followSymlinks": "follow_symlinks",
-    "mode": "mode",
-    "gate": "gate",
-    "stablePrompt": "stable_prompt",
-    "onConflict": "on_conflict",
-}
-_OWN: dict[str, tuple[checks.Check, Any]] = {
-    "register": (checks.flag, None),
-    "annotate": (checks.flag, True),
-    "toast": (checks.flag, True),
-    "toastLimit": (checks.count, 5),
-    "toastDuration": (checks.count, 6000),
-    "watchBash": (checks.flag, True),
-    "root": (checks.one_of("worktree", "directory"), "worktree"),
-    "debug": (checks.flag, False),
-}
-_CHECKS = {name: (checks.DISCOVERY | checks.SESSION)[ours] for name, ours in _SHARED.items()}
-_CHECKS |= {name: check for name, (check, _) in _OWN.items()}
+_SHARED = ("containers", "max_depth", "ignore", "follow_symlinks", "mode", "gate", "stable_prompt", "on_conflict")
+_NAMES = {_camel_case(name): name for name in (*_SHARED, *PluginOptions.definitions)}
 
 
-def read_options(given: dict[str, Any], complain: Callable[[str], None]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A session's options, and the plugin's own with their defaults. A wrong one is reported and left out."""
-    shared, own = {}, {name: default for name, (_, default) in _OWN.items()}
-    for name, value in given.items():
+def read_options(given: Mapping[str, object], complain: Callable[[str], None]) -> tuple[Settings, PluginOptions]:
+    """The settings that every host has, and the plugin's own. A wrong option is reported and left out."""
+    shared, own = Settings(), PluginOptions()
+    for spelling, value in given.items():
         try:
-            value = checks.checked({name: value}, _CHECKS)[name]
+            if (name := _NAMES.get(spelling)) is None:
+                raise TypeError(f"{spelling} is not an option.{did_you_mean(spelling, _NAMES)}")
+            # The check runs first under the user's spelling, so that its message uses that.
+            (Settings.definitions | PluginOptions.definitions)[name].check(spelling, value)
             if name in _SHARED:
-                _core.check_options(checks.for_core(discovery_part({_SHARED[name]: value})))
-                shared[_SHARED[name]] = value
+                Settings({name: value}).check_with_core()
+                shared = shared.replace(**{name: value})
             else:
-                own[name] = value
+                own = own.replace(**{name: value})
         except (TypeError, ValueError) as error:
             complain(f"A plugin option in opencode's configuration is ignored: {error}")
     return shared, own

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..._core import Skill
-    from ...driver.project import Project
-    from ...session.session import Session
     from ..serve.workspace import Workspace
 
 # opencode checks each registered skill against a rule for each of them, on every step.
@@ -26,14 +24,9 @@ _OPENCODE_COMMANDS = ("init", "review")
 TEMPLATE = "The user invoked a skill, but nested-skills is not answering. Tell them so, and do nothing else."
 
 
-def overview(workspace: Workspace, project: Project, **options: Any) -> Session:
-    """A session that no conversation owns. It looks no further than the root of an untrusted project."""
-    return workspace.session(project, **(options if project.trusted else options | {"max_depth": 0}))
-
-
 def additions(workspace: Workspace, config: dict[str, Any], register: bool | None) -> dict[str, Any]:
     project = workspace.project()
-    session = overview(workspace, project)
+    session = workspace.session(project)
     offered = session.completions()
     foreign = native.foreign(native.expected(project.directory, config.get("paths") or ()), project, session)
     nearby = session.index.skills_for(project.directory)
@@ -44,7 +37,7 @@ def additions(workspace: Workspace, config: dict[str, Any], register: bool | Non
         register = sum(skill.is_nested for skill in session.index) <= MOST_REGISTERED
     registered = []
     if register:
-        ruled = overview(workspace, project, permissions=[rules.Rules.from_config(config.get("permission"))])
+        ruled = workspace.session(project, permissions=[rules.Rules.from_config(config.get("permission"))])
         # opencode keeps one skill a name, and makes a command of its own for a name that has none.
         taken |= {skill.name for skill in nearby}
         free = (skill for name, skill in offered.items() if name == skill.name and name not in taken)

@@ -10,9 +10,8 @@ from ... import _core
 from ...base.folders import project_root
 from ...errors import ConfigError
 from ...policy.guard import why_consent_is_needed
-from ...policy.permissions import checked_layers
-from ...settings import options as checks
-from ...settings.config import discovery_part
+from ...settings import checks
+from ...settings.options import DISCOVERY, INTEGRATION_DEFAULTS, SESSION, Settings
 from ...toolcalls import touches
 from .wire import ProtocolError
 from .workspace import Workspace
@@ -90,16 +89,16 @@ class Service:
         for path in (directory, root or directory):
             if not os.path.isabs(path) or not os.path.isdir(path):
                 raise ValueError(f"{path!r} must be the absolute path of a directory")
-        options = checks.checked(options or {}, checks.DISCOVERY | checks.SESSION)
-        _core.check_options(checks.for_core(discovery_part(options)))
-        self._workspace = Workspace(directory, root, options)
+        settings = Settings(options, (DISCOVERY | SESSION).keys() - {"permissions", "edit_guard"})
+        settings.check_with_core()
+        self._workspace = Workspace(directory, root, settings)
         project = self._workspace.project()
         return {"root": project.root, "trusted": project.trusted}
 
     def open(
         self, conversation: str, state: Json | None = None, host_skills: Iterable[str] = (), permissions: Any = ()
     ) -> Json:
-        options = {"host_skills": host_skills, "permissions": checked_layers("permissions", permissions)}
+        options = {"host_skills": host_skills, "permissions": permissions}
         self.workspace.open(conversation, state, options)
         return {}
 
@@ -122,7 +121,7 @@ class Service:
         max_bytes: int | None = None,
     ) -> Json:
         session, directory = self._session(conversation), self.workspace.directory
-        paths = checks.texts("paths", paths) + touches.in_prompt(prompt, directory)
+        paths = list(checks.texts("paths", paths)) + touches.in_prompt(prompt, directory)
         news = session.touch(*paths, *self._call(tool, arguments).paths, max_bytes=max_bytes)
         if news is None:
             return _if_unknown(tool)
@@ -132,7 +131,7 @@ class Service:
     def check(self, tool: str | None = None, arguments: object = None, paths: Iterable[str] | None = None) -> Json:
         if tool is None and paths is None:
             raise TypeError("check needs tool or paths")
-        calls = self._call(tool, arguments), self._call("write", {"paths": checks.texts("paths", paths or [])})
+        calls = self._call(tool, arguments), self._call("write", {"paths": list(checks.texts("paths", paths or []))})
         index = self._guarded_tree()
         reason = next(filter(None, (why_consent_is_needed(call, index) for call in calls)), None)
         return ({"reason": f"This call {reason}."} if reason else {}) | _if_unknown(tool)
@@ -153,10 +152,10 @@ class Service:
         """Unwalked, because the guard looks at every skill that an index holds."""
         try:
             project = self.workspace.project()
-            root, options = project.root, discovery_part(self.workspace.options(project))
+            root, options = project.root, project.settings
         except ConfigError:
-            root, options = project_root(self.workspace.directory), {"global_skills": True}
-        return _core.unwalked(root, checks.for_core(options))
+            root, options = project_root(self.workspace.directory), INTEGRATION_DEFAULTS
+        return _core.unwalked(root, options.for_core())
 
     def load(self, conversation: str, name: str, by: Literal["model", "user"] = "model", agreed: bool = False) -> Json:
         session = self._session(conversation)

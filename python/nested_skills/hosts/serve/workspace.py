@@ -6,7 +6,7 @@ from collections import OrderedDict
 
 from ...discovery.walk import discover
 from ...driver.project import Project
-from ...settings.config import discovery_part, overlaid
+from ...settings.options import DISCOVERY, Settings
 from .wire import ProtocolError
 
 TYPE_CHECKING = False
@@ -33,7 +33,7 @@ class OpenConversation:
 class Workspace:
     """`options` count only in a trusted project, because hosts read them from a project's files."""
 
-    def __init__(self, directory: str, root: str | None, options: dict[str, Any]) -> None:
+    def __init__(self, directory: str, root: str | None, options: Settings) -> None:
         self.directory = directory
         self._root = root
         self._options = options
@@ -43,22 +43,16 @@ class Workspace:
 
     def project(self) -> Project:
         """The same object until trust or a configuration file changes."""
-        old, new = self._project, Project(self.directory, self._root)
-        if old and (old.root, old.trusted, old.options) == (new.root, new.trusted, new.options):
+        old, new = self._project, Project(self.directory, self._root, self._options)
+        if old and (old.root, old.trusted, old.settings) == (new.root, new.trusted, new.settings):
             return old
         # One walk serves every conversation. An untrusted folder may be anything, such as `/`, and gets none.
-        self._index = discover(new.root, **discovery_part(self.options(new))) if new.trusted else None
+        self._index = discover(new.root, **new.settings.given(DISCOVERY)) if new.trusted else None
         self._project = new
         return new
 
-    def options(self, project: Project) -> dict[str, Any]:
-        return overlaid(project.options, self._options) if project.trusted else project.options
-
     def session(self, project: Project, state: dict[str, Any] | None = None, **options: Any) -> Session:
-        """`permissions` are added to those of the files. Given a discovery option, it does not share the walk."""
-        layers = project.options["permissions"] + options.pop("permissions", [])
-        index = None if discovery_part(options) else self._index
-        return project.session(state, index=index, **self.options(project) | options | {"permissions": layers})
+        return project.session(state, self._index, **options)
 
     def open(self, name: str, state: dict[str, Any] | None, options: dict[str, Any]) -> OpenConversation:
         project = self.project()

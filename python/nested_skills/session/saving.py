@@ -1,0 +1,61 @@
+"""A session as plain JSON data, and back."""
+
+from __future__ import annotations
+
+import os
+
+from ..base.paths import is_within
+from ..settings.options import PROGRAM, SESSION, Settings, discovery_options
+from .conversation import Conversation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .._core import Index
+
+_VERSION = 1
+
+
+def saved_state(index: Index, settings: Settings, conversation: Conversation) -> dict[str, Any]:
+    return {
+        "version": _VERSION,
+        "root": index.location,
+        "discovery": discovery_options(index),
+        "options": _saved_options(index.location, settings),
+        "conversation": conversation.to_json(),
+    }
+
+
+def _saved_options(root: str, settings: Settings) -> dict[str, Any]:
+    values = {name: getattr(settings, name) for name in SESSION | PROGRAM}
+    options = {name: list(v) if isinstance(v, tuple) else v for name, v in values.items() if not callable(v)}
+    # A function cannot be saved, and what it forbade must stay forbidden.
+    options["trusted"] = settings.trusted is True
+    options["permissions"] = [{"*": "deny"} if callable(rules) else dict(rules) for rules in settings.permissions]
+    # Kept relative, so that a saved session can move with its root.
+    directory = os.path.abspath(os.path.join(root, settings.directory or "."))
+    options["directory"] = os.path.relpath(directory, root) if is_within(directory, root) else directory
+    return options
+
+
+def read_state(state: dict[str, Any]) -> tuple[str, Settings, Conversation]:
+    """The root, the settings and the conversation. Raises `ValueError`."""
+    conversation = read_conversation(state)
+    try:
+        return os.fspath(state["root"]), Settings({**state["discovery"], **state["options"]}), conversation
+    except (KeyError, TypeError, ValueError) as error:
+        raise _not_a_state(error) from None
+
+
+def read_conversation(state: dict[str, Any]) -> Conversation:
+    try:
+        if state["version"] != _VERSION:
+            raise ValueError(f"it has version {state['version']!r}, and this release reads {_VERSION}")
+        return Conversation.from_json(state["conversation"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise _not_a_state(error) from None
+
+
+def _not_a_state(error: Exception) -> ValueError:
+    return ValueError(f"not a state that Session.state() gave: {error}")
