@@ -31,6 +31,7 @@ class DiscoverySettings(Options):
     follow_symlinks: bool = option(True, checks.flag, "follow links", flag="--follow-symlinks")
     global_skills: bool = option(False, checks.flag, "include ~/.agents/skills", flag="--global-skills")
     strict: bool = option(False, checks.flag, "refuse skills that break the specification", flag="--strict")
+    cache: bool = option(False, checks.flag, "keep the index in your cache folder, to check next time", flag="--cache")
     threads: int | None = option(
         None, optional(checks.count), "threads for the walk, if not one for each core", flag="--threads N"
     )
@@ -90,7 +91,7 @@ DISCOVERY = DiscoverySettings.definitions
 SESSION = SessionSettings.definitions
 PROGRAM = ProgramSettings.definitions
 
-INTEGRATION_DEFAULTS = Settings({"global_skills": True})
+INTEGRATION_DEFAULTS = Settings({"global_skills": True, "cache": True})
 """Where the command and the agent integrations differ from a call in Python."""
 
 

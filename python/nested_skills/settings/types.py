@@ -45,6 +45,7 @@ class DiscoverOptions(TypedDict, total=False):
     gitignore: bool
     follow_symlinks: bool
     global_skills: bool
+    cache: bool
     strict: bool
     threads: int | None
 

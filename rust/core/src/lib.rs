@@ -3,6 +3,7 @@
 //! Data flows one way: `directory` lists a directory, `tree` and `git` say whether to enter it, `scope` and `container` find
 //! its skill files, `frontmatter` and `head` read them, and `trie` and `index` hold the result.
 
+mod cache;
 mod container;
 mod diagnostic;
 mod directory;
@@ -20,6 +21,7 @@ mod refusal;
 mod resources;
 mod scope;
 mod skill;
+mod stamp;
 mod text;
 mod tokens;
 mod tree;
@@ -27,6 +29,7 @@ mod trie;
 mod walk;
 mod workers;
 
+pub use cache::CacheFile;
 pub use diagnostic::{Code, Diagnostic, Fault, Severity};
 pub use error::{Error, Result};
 pub use folders::find_skill_dirs;
@@ -37,6 +40,7 @@ pub use index::Index;
 pub use options::{DEFAULT_CONTAINERS, GLOBAL_CONTAINER, Options, Strictness};
 pub use scope::{Scope, name_of};
 pub use skill::{Skill, read_skill};
+pub use stamp::Stamp;
 pub use text::read_text;
 pub use tokens::{TOKENIZER, count_tokens};
 pub use tree::Tree;

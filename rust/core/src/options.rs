@@ -58,6 +58,8 @@ pub struct Options {
     pub global_skills: bool,
     pub strictness: Strictness,
     pub threads: Option<usize>,
+    /// Whether to keep the index in the user's cache folder, and check it instead of listing the tree.
+    pub cache: bool,
 }
 
 impl Default for Options {
@@ -71,6 +73,7 @@ impl Default for Options {
             global_skills: false,
             strictness: Strictness::Lenient,
             threads: None,
+            cache: false,
         }
     }
 }

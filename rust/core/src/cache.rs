@@ -1,0 +1,224 @@
+//! Files in the user's cache folder. They are private, bounded and never needed, so no failure here is an error.
+//!
+//! A file's name is a digest of all that its content depends on besides the disk: the build, the user, the root and the
+//! options. It ends with a checksum, which also covers that digest and the identity of the file itself. So a file that
+//! is damaged, copied, unpacked or checked out is not read, even if a project has the cache folder moved into itself.
+
+#![allow(clippy::disallowed_methods, reason = "no index depends on what is found here")]
+
+use std::cmp::Reverse;
+use std::fs::{self, File, Metadata};
+use std::hash::Hash;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use twox_hash::XxHash3_64;
+
+use crate::options::Options;
+use crate::stamp::digest;
+use crate::tree::Tree;
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const MAX_UNUSED: Duration = DAY.saturating_mul(30);
+/// A draft that is this old was left by a process that was killed.
+const MAX_DRAFT_AGE: Duration = Duration::from_secs(10 * 60);
+const MAX_FILES: usize = 256;
+const MAX_BYTES: u64 = 512 << 20;
+const DRAFT: &str = "draft";
+const KEY_DIGITS: usize = 16;
+
+pub struct CacheFile {
+    path: PathBuf,
+    key: u64,
+}
+
+/// The cache folder, as one user sees it for one tree.
+pub(crate) struct Cache {
+    folder: PathBuf,
+    key: u64,
+}
+
+impl Cache {
+    /// `None` if the option `cache` is off, or there is no place for one.
+    pub fn of(tree: &Tree) -> Option<Self> {
+        let user = tree.options.cache.then(platform::user)??;
+        let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+        let usual = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+        let caches = chosen.or_else(|| Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(usual)))?;
+        let options = postcard::to_stdvec(&Options { threads: None, ..tree.options.clone() }).ok()?;
+        let key = digest((env!("SOURCE_DIGEST"), user, &tree.root, options));
+        Some(Self { folder: caches.join("nested-skills"), key })
+    }
+
+    /// `kind` is the file's extension, and `detail` tells apart the files of one kind.
+    pub fn file(&self, kind: &str, detail: impl Hash) -> CacheFile {
+        let key = digest((self.key, kind, detail));
+        CacheFile { path: self.folder.join(format!("{key:0KEY_DIGITS$x}.{kind}")), key }
+    }
+}
+
+impl CacheFile {
+    /// What was last written, whole, or nothing.
+    pub fn read(&self) -> Option<Vec<u8>> {
+        let file = platform::open(&self.path).ok()?;
+        let status = file.metadata().ok().filter(|status| status.is_file() && status.len() <= MAX_BYTES)?;
+        if !platform::is_private(&status) {
+            return None;
+        }
+        let mut bytes = Vec::with_capacity(status.len() as usize);
+        (&file).take(status.len()).read_to_end(&mut bytes).ok()?;
+        let (content, checksum) = bytes.split_last_chunk()?;
+        if *checksum != self.checksum(&status, content) {
+            return None;
+        }
+        bytes.truncate(content.len());
+        if age(&status) > DAY {
+            // The modification time says when the file was last of use.
+            let _ = file.set_modified(SystemTime::now());
+        }
+        Some(bytes)
+    }
+
+    /// Replaces the file at one stroke, if it can, and removes old files.
+    pub fn write(&self, content: &[u8]) {
+        let Some(folder) = self.path.parent().filter(|_| content.len() as u64 <= MAX_BYTES / 2) else { return };
+        if platform::make_private_folder(folder).is_err() {
+            return;
+        }
+        remove_old_files(folder, content.len() as u64);
+        let writer = digest((std::process::id(), std::thread::current().id(), SystemTime::now()));
+        let draft = self.path.with_extension(format!("{writer:x}.{DRAFT}"));
+        let Ok(file) = platform::create(&draft, content.len() as u64) else { return };
+        if self.fill(file, content).and_then(|()| fs::rename(&draft, &self.path)).is_err() {
+            let _ = fs::remove_file(&draft);
+        }
+    }
+
+    /// There is no `fsync`: the checksum shows what a power cut has lost.
+    fn fill(&self, mut file: File, content: &[u8]) -> io::Result<()> {
+        file.write_all(content)?;
+        file.write_all(&self.checksum(&file.metadata()?, content))
+    }
+
+    fn checksum(&self, file: &Metadata, content: &[u8]) -> [u8; 8] {
+        let seed = digest((self.key, platform::inode(file), file.created().ok()));
+        XxHash3_64::oneshot_with_seed(seed, content).to_le_bytes()
+    }
+}
+
+fn age(file: &Metadata) -> Duration {
+    file.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
+}
+
+/// Keeps the files that were used last, and leaves room for one more of `needed` bytes.
+fn remove_old_files(folder: &Path, needed: u64) {
+    let is_ours = |name: &str| {
+        name.split_once('.').is_some_and(|(key, _)| key.len() == KEY_DIGITS && u64::from_str_radix(key, 16).is_ok())
+    };
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let ours = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_ours));
+    let mut files: Vec<_> = ours.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))).collect();
+    files.sort_by_key(|(_, status)| Reverse(status.modified().ok()));
+    let (mut count, mut bytes) = (1, needed);
+    for (path, status) in files {
+        let max_age = if path.extension().is_some_and(|kind| kind == DRAFT) { MAX_DRAFT_AGE } else { MAX_UNUSED };
+        if age(&status) > max_age || count == MAX_FILES || bytes + status.len() > MAX_BYTES {
+            let _ = fs::remove_file(path);
+        } else {
+            (count, bytes) = (count + 1, bytes + status.len());
+        }
+    }
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::fs::{DirBuilder, File, Metadata, Permissions};
+    use std::io;
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+    use std::path::Path;
+
+    use rustix::fs::{Mode, OFlags};
+    use rustix::process::{getegid, geteuid, getgroups};
+
+    /// Who the process is decides what it may read.
+    pub fn user() -> Option<Vec<u32>> {
+        let groups = getgroups().ok()?.into_iter().chain([getegid()]).map(|group| group.as_raw());
+        Some(groups.chain([geteuid().as_raw()]).collect())
+    }
+
+    pub fn is_private(status: &Metadata) -> bool {
+        status.uid() == geteuid().as_raw() && status.mode() & 0o077 == 0
+    }
+
+    pub fn inode(status: &Metadata) -> u64 {
+        status.ino()
+    }
+
+    pub fn open(path: &Path) -> io::Result<File> {
+        // Opening a pipe would otherwise wait for a writer.
+        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+    }
+
+    pub fn create(path: &Path, _size: u64) -> io::Result<File> {
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+        let file = rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR)?;
+        // Before ext4 lets a file replace another, it writes out the blocks that it has not yet allocated.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fallocate(&file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, _size + 8);
+        Ok(file.into())
+    }
+
+    pub fn make_private_folder(folder: &Path) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let status = folder.symlink_metadata()?;
+        if !status.is_dir() || status.uid() != geteuid().as_raw() {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        if is_private(&status) {
+            Ok(())
+        } else {
+            std::fs::set_permissions(folder, Permissions::from_mode(status.mode() & 0o700))
+        }
+    }
+}
+
+/// Without stamps nothing that is stored could be checked, so there is no cache.
+#[cfg(not(unix))]
+mod platform {
+    use std::fs::{File, Metadata};
+    use std::io::{self, ErrorKind::Unsupported};
+    use std::path::Path;
+
+    pub fn user() -> Option<Vec<u32>> {
+        None
+    }
+
+    pub fn is_private(_: &Metadata) -> bool {
+        false
+    }
+
+    pub fn inode(_: &Metadata) -> u64 {
+        0
+    }
+
+    pub fn open(_: &Path) -> io::Result<File> {
+        Err(Unsupported.into())
+    }
+
+    pub fn create(_: &Path, _: u64) -> io::Result<File> {
+        Err(Unsupported.into())
+    }
+
+    pub fn make_private_folder(_: &Path) -> io::Result<()> {
+        Err(Unsupported.into())
+    }
+}
+
+impl Tree {
+    /// This tree's file of one kind, such as "search". `None` if the option `cache` is off.
+    pub fn cache_file(&self, kind: &str) -> Option<CacheFile> {
+        Some(Cache::of(self)?.file(kind, ()))
+    }
+}
