@@ -25,6 +25,14 @@ class Skill:
         """What the skill does and when to use it, from the frontmatter."""
 
     @property
+    def when_to_use(self) -> str:
+        """More on when to use the skill, from the frontmatter; `""` if none."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The globs of the files that it is for, from the frontmatter and the configuration; `()` if none."""
+
+    @property
     def scope(self) -> str | None:
         """The directory that owns the skill: `"packages/api"`, `"."` at the root, `None` for a global skill."""
 
@@ -62,7 +70,11 @@ class Skill:
 
     @property
     def model_invocable(self) -> bool:
-        """False under `disable-model-invocation`."""
+        """False under `disable-model-invocation`, or if `agents/openai.yaml` forbids implicit invocation."""
+
+    @property
+    def user_invocable(self) -> bool:
+        """False under `user-invocable: false`."""
 
     @property
     def frontmatter(self) -> dict[str, Any]:
@@ -136,6 +148,9 @@ class Index:
 
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[Skill]: ...
+    def _woken_by(self, path: _Path) -> list[Skill]:
+        """Those of `skills_for(path, shadowed=True)` that have `paths`."""
+
     def _options(self) -> dict[str, Any]: ...
     def _container_around(self, relative: _Path) -> tuple[str, str] | None:
         """The scope and the container that hold a path, by its text alone."""
@@ -165,6 +180,12 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 def name_problem(name: str) -> str | None:
     """How a name breaks the specification's rules, as the rest of a sentence."""
+
+def deciding_keys(keys: list[str], skill: Skill) -> list[int]:
+    """The positions of the name or id patterns that match a skill and give way to no narrower one."""
+
+def wildcard_matches(pattern: str, text: str) -> bool:
+    """The wildcards are `*` and `?`."""
 
 def real_path(path: _Path) -> str:
     """A much quicker `os.path.realpath` for a path that exists. Any other comes back unchanged."""

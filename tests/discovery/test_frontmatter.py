@@ -176,8 +176,8 @@ def test_unusual_layouts(root, content):
     ("name: ' x '", "x", []),
     ("name: 007", "007", ["name-mismatch"]),
     (f"name: {'a' * 64}", "a" * 64, ["name-mismatch"]),
-    *((f"name: {name}", name, ["invalid-name", "name-mismatch"]) for name in ["X", "a b", "a--b", "-a", "a-", "é"]),
-    (f"name: {'a' * 65}", "a" * 65, ["invalid-name", "name-mismatch"]),
+    *((f"name: {name}", name, ["invalid-name"]) for name in ["X", "a b", "a--b", "-a", "a-", "é"]),
+    (f"name: {'a' * 65}", "a" * 65, ["invalid-name"]),
 )
 def test_any_name_loads(root, line, name, expected):
     found, faults = read(root, f"---\n{line}\ndescription: Pays.\n---\n")

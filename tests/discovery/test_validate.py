@@ -26,6 +26,7 @@ FAULTS = [
     (skill("p/.agents/skills/Pay_Bills"), "invalid-name", 2, "error", "a-z", False),
     (skill("p/.agents/skills/a--b"), "invalid-name", 2, "error", "--", False),
     (skill(f"p/.agents/skills/{'a' * 65}"), "invalid-name", 2, "error", "64", False),
+    (file("---\nname: X\ndescription: Pays.\n---\n"), "invalid-name", 2, "error", "write `name: x`", False),
     (skill(X, ""), "no-description", 3, "error", "add `description:`", False),
     (skill(X, "é" * 1025), "field-too-long", 3, "error", "1024", False),
     (skill(X, extra=f"compatibility: {'a' * 501}\n"), "field-too-long", 4, "error", "500", False),
@@ -40,6 +41,11 @@ FAULTS = [
     (file("\n" + text_of(skill(X))), "unportable-start", 1, "warning", "blank line", True),
     (skill(X, extra="licence: MIT\n"), "unknown-key", 4, "warning", "spelling", True),
     (skill(X, extra="disable-model-invocation: 1\n"), "unclear-flag", 4, "warning", "true", True),
+    (skill(X, extra="metadata: mine\n"), "wrong-type", 4, "warning", "a mapping", True),
+    (skill(X, extra="metadata:\n  tags: [a]\n"), "wrong-type", 4, "warning", "values are text", True),
+    (skill(X, extra="compatibility: [git]\n"), "wrong-type", 4, "warning", "text", True),
+    (skill(X, extra="allowed-tools: {Read: yes}\n"), "wrong-type", 4, "warning", "a list", True),
+    (skill(X, extra="user-invocable: never\n"), "wrong-type", 4, "warning", "true or false", True),
     (skill(X, body="Line.\n" * 501), "long-body", 505, "warning", "bundled files", True),
     (skill(X, body="One.\n\nSee [this](notes/a.md#top).\n"), "missing-file", 7, "warning", "notes/a.md", True),
     (skill(X, body="![chart][1]\n\n[1]: chart.png\n"), "missing-file", 5, "warning", "chart.png", True),
@@ -64,13 +70,23 @@ def test_each_fault(root, files, code, line, severity, mend, loads):
     [
         skill(X, "é" * 1024, body="Line.\n" * 500),
         skill(X, extra="argument-hint: '[id]'\nuser-invocable: false\nallowed-tools: [Read]\nmetadata:\n  any: key\n"),
+        skill(X, extra="disallowed-tools: Bash\nbackground: true\nicon: a\ncolor: b\nglobs: c\ntriggers: [d]\n"),
         file(text_of(skill(X)).replace("\n", "\r\n")),
         skill(X, body="[a](a%20b.md#top) [b](<a b.md>) [c](./) [d](../good/SKILL.md)") | {f"{X}/a b.md": ""},
         skill(X, body="[a](https://example.org) [b](#top) <me@example.org> [c](${DIR}/c.md) [d](/docs/d.md)"),
         skill(X, body="`[a](a.md)`\n\n```\n[b](b.md)\n```\n"),
         skill("lib/x", body="[a](a.md)") | {"lib/x/a.md": "", f"{X}/SKILL.md": Link("../../../../lib/x/SKILL.md")},
     ],
-    ids=["at the limits", "common keys", "CRLF", "bundled files", "other links", "code", "linked file"],
+    ids=[
+        "at the limits",
+        "common keys",
+        "keys of one agent",
+        "CRLF",
+        "bundled files",
+        "other links",
+        "code",
+        "linked file",
+    ],
 )
 def test_what_is_no_fault(root, files):
     assert ns.validate(build(root, files, GOOD)) == []
@@ -82,7 +98,6 @@ def test_every_fault_of_a_file_is_reported_in_order(root):
     assert [(fault.line, fault.code) for fault in ns.validate(root)] == [
         (1, "no-description"),
         (2, "invalid-name"),
-        (2, "name-mismatch"),
         (3, "repaired-yaml"),
         (3, "unknown-key"),
         (5, "missing-file"),

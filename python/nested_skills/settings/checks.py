@@ -74,6 +74,13 @@ def rules(name: str, value: Any) -> dict[str, str]:
     return {pattern: OneOf(*VERDICTS)(f"{name}.{pattern}", verdict) for pattern, verdict in value.items()}
 
 
+def globs_by_skill(name: str, value: Any) -> dict[str, tuple[str, ...]]:
+    """One glob needs no list around it."""
+    if not hasattr(value, "items") or not all(isinstance(pattern, str) for pattern in value):
+        raise TypeError(f"{name} must map patterns of a skill's name or id to lists of globs, not be {value!r}")
+    return {key: texts(f"{name}.{key}", [globs] if isinstance(globs, str) else globs) for key, globs in value.items()}
+
+
 def layers_of_rules(name: str, value: Any) -> tuple[object, ...]:
     """A layer may be a function of a skill, for a host whose rules work in another way."""
     layers = value if isinstance(value, list | tuple) else [value]

@@ -30,6 +30,9 @@ class DiscoverySettings(Options):
     gitignore: bool = option(True, checks.flag, "obey git's ignore rules", flag="--gitignore")
     follow_symlinks: bool = option(True, checks.flag, "follow links", flag="--follow-symlinks")
     global_skills: bool = option(False, checks.flag, "include ~/.agents/skills", flag="--global-skills")
+    skill_paths: Mapping[str, tuple[str, ...]] = option(
+        {}, checks.globs_by_skill, "the files that a skill is for, by its name or id", key="paths"
+    )
     strict: bool = option(False, checks.flag, "refuse skills that break the specification", flag="--strict")
     cache: bool = option(False, checks.flag, "keep the index in your cache folder, to check next time", flag="--cache")
     threads: int | None = option(

@@ -46,6 +46,7 @@ class DiscoverOptions(TypedDict, total=False):
     follow_symlinks: bool
     global_skills: bool
     cache: bool
+    skill_paths: Mapping[str, Sequence[str]]
     strict: bool
     threads: int | None
 

@@ -1,7 +1,8 @@
 //! The fields that discovery needs, checked against the Agent Skills specification.
 
 use crate::diagnostic::{Code, Fault};
-use crate::frontmatter::{Field, Frontmatter, MANUAL_ONLY_KEY, ManualOnly, Value};
+use crate::frontmatter::{Field, Frontmatter, MANUAL_ONLY_KEY, ManualOnly, Value, is_false};
+use crate::globs;
 
 const MAX_NAME: usize = 64;
 const MAX_CHARACTERS: [(&str, usize); 2] = [("description", 1024), ("compatibility", 500)];
@@ -9,7 +10,10 @@ const MAX_CHARACTERS: [(&str, usize); 2] = [("description", 1024), ("compatibili
 pub(crate) struct Head {
     pub name: String,
     pub description: String,
+    pub when_to_use: String,
+    pub paths: Vec<String>,
     pub model_invocable: bool,
+    pub user_invocable: bool,
 }
 
 impl Head {
@@ -20,17 +24,21 @@ impl Head {
             Some(Field { line, .. }) => ("", *line),
             None => ("", 1),
         };
+        let paths = frontmatter.fields.get("paths").map(|field| globs_of(field, faults)).unwrap_or_default();
         let mut report = |code, line, message: String| faults.push(Fault::new(code, message).on_line(line));
 
         let (written, line) = field("name");
         let name = if written.is_empty() { folder } else { written };
+        let problem = name_problem(name);
+        let folder_name_mends_it = problem.is_some() && name_problem(folder).is_none();
         if written.is_empty() {
             report(Code::NoName, line, format!("has no name, so the folder's is used; add `name: {folder}`"));
-        } else if name != folder {
+        } else if name != folder && !folder_name_mends_it {
             report(Code::NameMismatch, line, format!("name {name:?} differs from its folder {folder:?}; rename one"));
         }
-        if let Some(problem) = name_problem(name) {
-            report(Code::InvalidName, line, format!("name {name:?} {problem}"));
+        if let Some(problem) = problem {
+            let mend = if folder_name_mends_it { format!("; write `name: {folder}`") } else { String::new() };
+            report(Code::InvalidName, line, format!("name {name:?} {problem}{mend}"));
         }
 
         for (key, limit) in MAX_CHARACTERS {
@@ -55,8 +63,27 @@ impl Head {
             report(Code::NoDescription, line, message.into());
             return None;
         }
-        Some(Self { name: name.into(), description: description.into(), model_invocable })
+        let occasions = frontmatter.fields.get("when_to_use").and_then(|field| field.value.texts());
+        Some(Self {
+            name: name.into(),
+            description: description.into(),
+            when_to_use: occasions.unwrap_or_default().join("; "),
+            paths,
+            model_invocable,
+            user_invocable: !is_false(field("user-invocable").0),
+        })
     }
+}
+
+fn globs_of(field: &Field, faults: &mut Vec<Fault>) -> Vec<String> {
+    let Some(texts) = field.value.texts() else {
+        let message = "paths is not used: it must be a list of globs, or text with commas; put each glob in quotes";
+        faults.push(Fault::new(Code::BadGlob, message).on_line(field.line));
+        return Vec::new();
+    };
+    let (globs, refused) = globs::usable(texts, "paths");
+    faults.extend(refused.into_iter().map(|fault| fault.on_line(field.line)));
+    globs
 }
 
 /// How `name` breaks the specification's rules, if it does.

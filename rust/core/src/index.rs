@@ -66,14 +66,15 @@ impl Index {
 
     /// The skills that cover `path`, deepest first. One whose name a deeper scope has is shadowed. Touches no file.
     pub fn skills_for(&self, path: &Path, with_shadowed: bool) -> Vec<&Arc<Skill>> {
+        let segments = self.tree.segments(path);
         let mut scopes: Vec<&Scope> = self.global.as_deref().into_iter().collect();
-        if let Some(segments) = self.tree.segments(path) {
-            scopes.extend(self.trie.along(segments.into_iter()));
-        }
+        scopes.extend(segments.iter().flat_map(|segments| self.trie.along(segments.iter().copied())));
+        let covers = |skill: &Arc<Skill>| skill.covers(segments.as_deref().unwrap_or_default());
         let mut skills = Vec::new();
         for (depth, scope) in scopes.iter().enumerate().rev() {
             let deeper = if with_shadowed { &[] } else { &scopes[depth + 1..] };
-            skills.extend(scope.skills.iter().filter(|skill| !deeper.iter().any(|other| other.has(&skill.name))));
+            let is_shadowed = |name| deeper.iter().any(|other| other.named(name).is_some_and(covers));
+            skills.extend(scope.skills.iter().filter(|skill| covers(skill) && !is_shadowed(&skill.name)));
         }
         skills
     }

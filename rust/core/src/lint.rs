@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
 
 use crate::diagnostic::{Code, Fault};
-use crate::frontmatter::{self, Frontmatter, MANUAL_ONLY_KEY};
+use crate::frontmatter::{self, Frontmatter, MANUAL_ONLY_KEY, Value, is_false, is_true};
 use crate::fs;
 use crate::text::{Decoded, line_at};
 
@@ -17,13 +17,20 @@ const MAX_BODY_LINES: usize = 500;
 const KNOWN_KEYS: &[&str] = &[
     "name", "description", "license", "compatibility", "metadata", "allowed-tools",
     MANUAL_ONLY_KEY, "user-invocable", "argument-hint", "arguments", "when_to_use", "model", "effort", "context",
-    "agent", "hooks", "paths", "shell", "version", "author", "tags",
+    "agent", "hooks", "paths", "shell", "version", "author", "tags", "disallowed-tools", "background", "icon", "color",
+    "globs", "triggers",
 ];
 
 pub(crate) fn check(file: &Path, frontmatter: &Frontmatter, faults: &mut Vec<Fault>) {
     for (key, field) in frontmatter.fields.iter().filter(|(key, _)| !KNOWN_KEYS.contains(&key.as_str())) {
         let message = format!("{key:?} is not a key that agents know; mend its spelling, or move it under `metadata`");
         faults.push(Fault::new(Code::UnknownKey, message).on_line(field.line));
+    }
+    for (key, field) in &frontmatter.fields {
+        if let Some(expected) = expected_type(key, &field.value) {
+            let message = format!("{key} must be {expected}; some agents ignore it otherwise, or drop the skill");
+            faults.push(Fault::new(Code::WrongType, message).on_line(field.line));
+        }
     }
     let Ok(Some(bytes)) = fs::read(file) else { return };
     if !bytes.starts_with(b"---\n") && !bytes.starts_with(b"---\r\n") {
@@ -42,6 +49,28 @@ pub(crate) fn check(file: &Path, frontmatter: &Frontmatter, faults: &mut Vec<Fau
         faults.push(Fault::new(Code::LongBody, message).on_line(first_line + MAX_BODY_LINES));
     }
     check_links(file, parts.body, first_line, faults);
+}
+
+/// What the value of `key` should be, if it is not.
+fn expected_type(key: &str, value: &Value) -> Option<&'static str> {
+    let is_text = |value: &Value| matches!(value, Value::Text(_));
+    let (fits, expected) = match (key, value) {
+        (_, Value::Text(text)) if text.is_empty() => return None,
+        ("metadata", Value::Map(fields)) => (
+            fields.values().all(|field| is_text(&field.value)),
+            "a mapping whose values are text, not lists or mappings",
+        ),
+        ("metadata", _) => (false, "a mapping of `key: text` lines"),
+        ("compatibility", _) => (is_text(value), "text"),
+        ("allowed-tools" | "disallowed-tools" | "when_to_use", _) => {
+            (value.texts().is_some(), "text, or a list of texts")
+        }
+        ("user-invocable", _) => {
+            (matches!(value, Value::Text(text) if is_true(text) || is_false(text)), "true or false")
+        }
+        _ => return None,
+    };
+    (!fits).then_some(expected)
 }
 
 /// The one error that can lie beyond the frontmatter.

@@ -1,5 +1,6 @@
 //! What a caller can choose about discovery.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,8 @@ pub struct Options {
     pub gitignore: bool,
     pub follow_symlinks: bool,
     pub global_skills: bool,
+    /// Globs for skills, by a pattern of their name or id.
+    pub skill_paths: BTreeMap<String, Vec<String>>,
     pub strictness: Strictness,
     pub threads: Option<usize>,
     /// Whether to keep the index in the user's cache folder, and check it instead of listing the tree.
@@ -71,6 +74,7 @@ impl Default for Options {
             gitignore: true,
             follow_symlinks: true,
             global_skills: false,
+            skill_paths: BTreeMap::new(),
             strictness: Strictness::Lenient,
             threads: None,
             cache: false,

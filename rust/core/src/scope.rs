@@ -70,7 +70,8 @@ impl Scope {
                 if let Some(head) = head.filter(|_| !refused) {
                     match skills.entry(head.name.clone()) {
                         Entry::Vacant(vacant) => {
-                            _ = vacant.insert(Arc::new(Skill::new(head, name, container, file.clone())))
+                            let skill = Skill::new(head, name, container, file.clone());
+                            vacant.insert(Arc::new(skill.with_paths(&options.skill_paths, &mut findings)));
                         }
                         Entry::Occupied(winner) if fs::is_same(&winner.get().path, &file) => continue,
                         Entry::Occupied(winner) => findings.push(duplicate(winner.get(), directory).at(&file)),
@@ -92,8 +93,8 @@ impl Scope {
         (self != Self::default()).then_some(self)
     }
 
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.skills.binary_search_by(|skill| skill.name.as_str().cmp(name)).is_ok()
+    pub(crate) fn named(&self, name: &str) -> Option<&Arc<Skill>> {
+        self.skills.binary_search_by(|skill| skill.name.as_str().cmp(name)).ok().map(|at| &self.skills[at])
     }
 }
 

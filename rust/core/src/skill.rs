@@ -1,5 +1,6 @@
 //! One skill, and the reading of its file.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::frontmatter::{self, Frontmatter};
 use crate::head::Head;
 use crate::options::Strictness;
-use crate::{lint, text};
+use crate::{globs, keys, lint, text};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
@@ -16,11 +17,15 @@ pub(crate) const SKILL_FILE: &str = "SKILL.md";
 pub struct Skill {
     pub name: String,
     pub description: String,
+    pub when_to_use: String,
     /// `None` for a global skill.
     pub scope: Option<OsString>,
     pub container: String,
     pub path: PathBuf,
+    /// The globs of the files that the skill is for. With none, it is for its whole scope.
+    pub paths: Vec<String>,
     pub model_invocable: bool,
+    pub user_invocable: bool,
 }
 
 /// What a file gave: a skill's head, faults, or both.
@@ -45,8 +50,15 @@ impl Reading {
             Strictness::Strict => faults.extend(lint::encoding_fault(file)),
             Strictness::Validate => lint::check(file, &frontmatter, &mut faults),
         }
-        let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
-        Some(Self { head: Head::of(frontmatter, &folder.to_string_lossy(), &mut faults), faults })
+        let folder = file.parent().unwrap_or(file);
+        let mut head = Head::of(frontmatter, &folder.file_name().unwrap_or_default().to_string_lossy(), &mut faults);
+        if let Some(head) = head.as_mut().filter(|head| head.model_invocable) {
+            head.model_invocable = frontmatter::allows_the_model(folder).unwrap_or_else(|unclear| {
+                faults.push(unclear);
+                false
+            });
+        }
+        Some(Self { head, faults })
     }
 }
 
@@ -61,15 +73,41 @@ pub fn read_skill(file: &Path, strictness: Strictness) -> Result<(Option<Skill>,
 
 impl Skill {
     pub(crate) fn new(head: Head, scope: Option<&OsStr>, container: &str, path: PathBuf) -> Self {
-        let Head { name, description, model_invocable } = head;
+        let Head { name, description, when_to_use, paths, model_invocable, user_invocable } = head;
         Self {
             name,
             description,
+            when_to_use,
             scope: scope.map(OsStr::to_owned),
             container: container.into(),
             path,
+            paths,
             model_invocable,
+            user_invocable,
         }
+    }
+
+    /// Adds the globs that the option `skill_paths` has for this skill.
+    pub(crate) fn with_paths(mut self, table: &BTreeMap<String, Vec<String>>, findings: &mut Vec<Diagnostic>) -> Self {
+        let (keys, lists): (Vec<_>, Vec<_>) = table.iter().unzip();
+        for at in keys::deciding_keys(&keys, &self) {
+            let origin = format!("the configured paths of {:?}", keys[at]);
+            let (mut globs, refused) = globs::usable(lists[at].iter().map(String::as_str), &origin);
+            findings.extend(refused.into_iter().map(|fault| fault.at(&self.path)));
+            globs.retain(|glob| !self.paths.contains(glob));
+            self.paths.append(&mut globs);
+        }
+        self
+    }
+
+    /// Whether the skill is for a path in its scope, given by its segments below the root.
+    pub(crate) fn covers(&self, segments: &[&OsStr]) -> bool {
+        if self.paths.is_empty() {
+            return true;
+        }
+        let depth =
+            self.scope.as_deref().filter(|&scope| scope != ".").map_or(0, |scope| Path::new(scope).iter().count());
+        globs::matches(&self.paths, segments.get(depth..).unwrap_or_default())
     }
 
     /// `scope:name`; the bare name at the root, and `~:name` for a global skill.

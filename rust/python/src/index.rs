@@ -96,6 +96,10 @@ impl Index {
         self.index.tree.locate(&path).map(|relative| core::name_of(&relative))
     }
 
+    fn _woken_by(&self, path: PathBuf) -> Vec<Skill> {
+        wrapped(self.index.skills_for(&path, true).into_iter().filter(|skill| !skill.paths.is_empty()))
+    }
+
     fn _options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &self.index.tree.options)?)
     }

@@ -15,7 +15,7 @@ mod _core {
     use nested_skills_core as core;
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
-    use pyo3::types::PyTuple;
+    use pyo3::types::{PyString, PyTuple};
     use pythonize::depythonize;
 
     #[pymodule_export]
@@ -88,6 +88,16 @@ mod _core {
     #[pyfunction]
     fn name_problem(name: &str) -> Option<&'static str> {
         core::name_problem(name)
+    }
+
+    #[pyfunction]
+    fn deciding_keys(keys: Vec<OsString>, skill: Skill) -> Vec<usize> {
+        core::deciding_keys(&keys, &skill.0)
+    }
+
+    #[pyfunction]
+    fn wildcard_matches(pattern: &Bound<PyString>, text: &Bound<PyString>) -> bool {
+        core::wildcard_matches(pattern.to_string_lossy().as_bytes(), text.to_string_lossy().as_bytes())
     }
 
     #[pyfunction]

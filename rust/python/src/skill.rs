@@ -7,6 +7,7 @@ use std::sync::Arc;
 use nested_skills_core::{self as core, Code, Severity};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use crate::convert::{Raise, reduced, yaml_fields};
 
@@ -27,6 +28,18 @@ impl Skill {
     #[getter]
     fn description(&self) -> &str {
         &self.0.description
+    }
+
+    /// More on when to use the skill, from the frontmatter; `""` if none.
+    #[getter]
+    fn when_to_use(&self) -> &str {
+        &self.0.when_to_use
+    }
+
+    /// The globs of the files that it is for, from the frontmatter and the configuration; `()` if none.
+    #[getter]
+    fn paths<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, &self.0.paths)
     }
 
     /// The directory that owns the skill: `"packages/api"`, `"."` at the root, `None` for a global skill.
@@ -83,10 +96,16 @@ impl Skill {
         self.0.folder().as_os_str()
     }
 
-    /// False under `disable-model-invocation`.
+    /// False under `disable-model-invocation`, or if `agents/openai.yaml` forbids implicit invocation.
     #[getter]
     fn model_invocable(&self) -> bool {
         self.0.model_invocable
+    }
+
+    /// False under `user-invocable: false`.
+    #[getter]
+    fn user_invocable(&self) -> bool {
+        self.0.user_invocable
     }
 
     /// Every field, read from disk now. Scalars are strings.
@@ -110,13 +129,22 @@ impl Skill {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let fields =
-            (self.name(), self.description(), self.scope(), self.container(), self.location(), self.model_invocable());
+        let fields = (
+            self.name(),
+            self.description(),
+            self.scope(),
+            self.container(),
+            self.location(),
+            self.model_invocable(),
+            (self.when_to_use(), &self.0.paths, self.user_invocable()),
+        );
         reduced(py, "restore_skill", fields)
     }
 }
 
+/// Pickles of version 0.1 end before `more`.
 #[pyfunction]
+#[pyo3(signature = (name, description, scope, container, path, model_invocable, more = (String::new(), Vec::new(), true)))]
 pub fn restore_skill(
     name: String,
     description: String,
@@ -124,8 +152,13 @@ pub fn restore_skill(
     container: String,
     path: PathBuf,
     model_invocable: bool,
+    more: (String, Vec<String>, bool),
 ) -> Skill {
-    Skill(core::Skill { name, description, scope, container, path, model_invocable }.into())
+    let (when_to_use, paths, user_invocable) = more;
+    Skill(
+        core::Skill { name, description, when_to_use, scope, container, path, paths, model_invocable, user_invocable }
+            .into(),
+    )
 }
 
 /// A fault in a file or folder. `str()` gives `path:line: message`.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...policy.permissions import matches
+from ..._core import wildcard_matches as matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

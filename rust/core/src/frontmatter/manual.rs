@@ -15,7 +15,7 @@ pub enum ManualOnly {
 impl ManualOnly {
     /// `yaml` is the text as it was typed, and `repaired` says whether `fields` had to depart from it.
     pub(super) fn of(fields: &Fields, yaml: &str, first_line: usize, repaired: bool) -> Self {
-        if fields.get(MANUAL_ONLY_KEY).is_some_and(|field| is_one_of(["true", "yes", "on"], text_of(field))) {
+        if fields.get(MANUAL_ONLY_KEY).is_some_and(|field| is_true(text_of(field))) {
             return Self::Yes;
         }
         // A stray quote or a repair may have swallowed the line, or a repeated key overruled it.
@@ -54,11 +54,15 @@ fn after_key(text: &str) -> Option<&str> {
     })
 }
 
-fn text_of(field: &Field) -> &str {
+pub(super) fn text_of(field: &Field) -> &str {
     if let Value::Text(text) = &field.value { text.trim() } else { "" }
 }
 
-fn is_false(value: &str) -> bool {
+pub(crate) fn is_true(value: &str) -> bool {
+    is_one_of(["true", "yes", "on"], value)
+}
+
+pub(crate) fn is_false(value: &str) -> bool {
     is_one_of(["false", "no", "off"], value)
 }
 

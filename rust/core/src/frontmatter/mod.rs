@@ -3,14 +3,16 @@
 mod entry;
 mod fence;
 mod manual;
+mod policy;
 mod repair;
 mod yaml;
 
 use std::path::Path;
 
 pub use fence::{Parts, split, split_anywhere};
-pub(crate) use manual::MANUAL_ONLY_KEY;
 pub use manual::ManualOnly;
+pub(crate) use manual::{MANUAL_ONLY_KEY, is_false, is_true};
+pub(crate) use policy::allows_the_model;
 pub use yaml::{Field, Fields, NOT_A_MAPPING, Value};
 
 use crate::diagnostic::{Code, Fault};

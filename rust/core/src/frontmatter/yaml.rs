@@ -31,6 +31,12 @@ pub enum Value {
 }
 
 impl Value {
+    /// The text itself, or the items of a list of texts. `None` for anything else.
+    pub(crate) fn texts(&self) -> Option<Vec<&str>> {
+        let items = if let Self::List(items) = self { items } else { std::slice::from_ref(self) };
+        items.iter().map(|item| if let Self::Text(text) = item { Some(text.trim()) } else { None }).collect()
+    }
+
     /// Its size in bytes, and how deeply it nests.
     fn measure(&self) -> (usize, usize) {
         let around =

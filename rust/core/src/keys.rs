@@ -1,0 +1,48 @@
+//! The keys of `permissions` and `skill_paths`: patterns of a skill's name or id.
+
+use std::ffi::OsStr;
+
+use bstr::ByteSlice;
+
+use crate::skill::Skill;
+
+/// The positions of the keys that decide for a skill. A key gives way to a narrower one, whatever their order.
+pub fn deciding_keys(keys: &[impl AsRef<OsStr>], skill: &Skill) -> Vec<usize> {
+    let key = |at: usize| keys[at].as_ref().as_encoded_bytes();
+    let matching: Vec<usize> = (0..keys.len()).filter(|&at| applies(key(at), skill)).collect();
+    let gives_way =
+        |&at: &usize| matching.iter().any(|&other| covers(key(at), key(other)) && !covers(key(other), key(at)));
+    let narrowest: Vec<usize> = matching.iter().copied().filter(|at| !gives_way(at)).collect();
+    if narrowest.is_empty() { matching } else { narrowest }
+}
+
+/// Only a key that looks like an id is tried on one, so that `db-*` does not cover `db-tools:deploy`.
+fn applies(key: &[u8], skill: &Skill) -> bool {
+    wildcard_matches(key, skill.name.as_bytes())
+        || is_for_ids(key) && wildcard_matches(key, skill.qualified_name().as_encoded_bytes())
+}
+
+fn covers(key: &[u8], other: &[u8]) -> bool {
+    wildcard_matches(key, if is_for_ids(key) { other } else { name_part(other) })
+}
+
+/// The names that a key can match: any, for `packages/*`.
+fn name_part(key: &[u8]) -> &[u8] {
+    match key.rfind_byte(b':') {
+        Some(colon) => &key[colon + 1..],
+        None if is_for_ids(key) => b"*",
+        None => key,
+    }
+}
+
+fn is_for_ids(key: &[u8]) -> bool {
+    key.find_byteset(b":/").is_some()
+}
+
+/// The wildcards are `*` and `?`. Brackets are ordinary in directory names, such as `app/[id]`.
+pub fn wildcard_matches(pattern: &[u8], text: &[u8]) -> bool {
+    if pattern.find_byteset(b"*?").is_none() {
+        return pattern == text;
+    }
+    wildmatch::WildMatch::new(&pattern.to_str_lossy()).matches(&text.to_str_lossy())
+}
