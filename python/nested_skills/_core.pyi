@@ -11,6 +11,8 @@ GLOBAL_CONTAINER: str
 MAX_FILE_BYTES: int
 DEFAULT_CONTAINERS: tuple[str, ...]
 DIAGNOSTIC_CODES: tuple[str, ...]
+STRICT_CODES: tuple[str, ...]
+"""The faults for which strict discovery leaves a skill out."""
 
 @final
 class Skill:
@@ -84,7 +86,7 @@ class Skill:
         """The instructions after the frontmatter, read from disk now."""
 
     def resources(self) -> list[Path]:
-        """The absolute paths of the other files in the skill's folder."""
+        """The absolute paths of the files that the skill bundles, shallowest first."""
 
 @final
 class Diagnostic:
@@ -155,6 +157,9 @@ class Index:
     def _container_around(self, relative: _Path) -> tuple[str, str] | None:
         """The scope and the container that hold a path, by its text alone."""
 
+    def _outside(self) -> list[str]:
+        """The `SKILL.md` files that the last whole walk saw outside any container."""
+
     def _why_no_scope(self, directory: _Path) -> str | None: ...
 
 def check_options(options: dict[str, Any]) -> None: ...
@@ -190,12 +195,25 @@ def wildcard_matches(pattern: str, text: str) -> bool:
 def real_path(path: _Path) -> str:
     """A much quicker `os.path.realpath` for a path that exists. Any other comes back unchanged."""
 
+def is_linked_skill(file: _Path) -> bool:
+    """Whether a skill's file, or the folder that holds it, is a link."""
+
 def worktree_around(directory: _Path) -> str | None:
     """The top of the git worktree that holds an absolute path."""
 
 def main_worktree(directory: _Path) -> str | None:
     """If `directory` is the top of a linked worktree that its repository knows, that repository's main worktree."""
 
+def superproject(directory: _Path) -> str | None:
+    """If `directory` is the top of a submodule, the top of the worktree that registers it."""
+
+def is_worktree(directory: _Path) -> bool:
+    """Whether `directory` is the top of a git worktree. An empty or damaged `.git` makes none."""
+
+def private_entries(folder: _Path) -> list[str]:
+    """The `.env` files, dependency folders and git-ignored entries in a skill's folder, by their paths from it."""
+
+def restore_diagnostic(code: str, is_error: bool, path: _Path, line: int | None, message: str) -> Diagnostic: ...
 def is_git_ignored(directory: _Path) -> bool:
     """Whether git's rules ignore a real, absolute path or one of its ancestors."""
 

@@ -26,7 +26,7 @@ def test_a_skill_has_its_fields(root):
     assert (found.name, found.description, found.scope, found.container) == ("db", "Migrates.", "p/q", ".claude/skills")
     assert (found.path, found.model_invocable, found.body()) == (folder / "SKILL.md", True, "    code\n\nText.")
     assert found.frontmatter == {"name": "db", "description": "Migrates.", "metadata": {"v": "1"}}
-    assert found.resources() == [folder / "a/x.md", folder / "b.sql"]
+    assert found.resources() == [folder / "b.sql", folder / "a/x.md"]
 
 
 @pytest.mark.parametrize("container", ns.DEFAULT_CONTAINERS)
@@ -57,6 +57,53 @@ def test_container_rank_then_path_order_decides_a_name(root):
     index = check(root, ["a"], ["duplicate-name"] * 2)
     assert index.skills[0].description == "Wins."
     assert ".opencode/skill/z/a/SKILL.md" in index.diagnostics[0].message
+
+
+@pytest.mark.parametrize("backup", [".notes-backup", "_archive/notes", "a-copy", "a/b/notes"])
+@pytest.mark.parametrize("live", ["notes", "z/notes"])
+def test_the_shallowest_folder_that_matches_its_name_wins(root, live, backup):
+    old = {f".agents/skills/{backup}/SKILL.md": "---\nname: notes\ndescription: Old.\n---\n"}
+    index = ns.discover(build(root, old, skill(f".agents/skills/{live}", "Live.")))
+    is_tie = (live, backup) == ("z/notes", "_archive/notes")
+    assert [found.description for found in index.skills] == ["Old." if is_tie else "Live."]
+
+
+def test_a_chosen_ignore_name_excludes_a_group_and_never_a_skill(root):
+    build(root, *(skill(f".agents/skills/{folder}") for folder in ["old/a", "g/old/b", "dist/c", "lint"]))
+    check(root, ["c", "lint"], ignore=["old/", "lint"])
+    check(root, ["a", "b", "c", "lint"], ignore=["old", "!old"])
+
+
+def test_a_container_has_one_scope_whatever_names_overlap(root):
+    build(root, skill(".agents/skills/a"), skill("skills/b"), skill("p/.claude/skills/c"), skill("p/skills/d"))
+    for containers in (["skills", *ns.DEFAULT_CONTAINERS], [*ns.DEFAULT_CONTAINERS, "skills"]):
+        index = check(root, ["a", "b", "p:c", "p:d"], containers=containers)
+        assert ns.explain(index, "p/.claude/skills/c").skills == [index.skills[2]]
+
+
+def test_an_identical_copy_for_another_agent_is_no_duplicate(root):
+    index = check(build(root, skill(".agents/skills/a"), skill(".claude/skills/a")), ["a"])
+    assert "is a copy of .agents/skills/a/SKILL.md" in ns.explain(index, ".claude/skills/a").reasons[0]
+    check(build(root, skill(".claude/skills/a", body="Has drifted.")), ["a"], ["duplicate-name"])
+
+
+def test_the_walk_records_skill_files_outside_containers(root):
+    build(root, *map(skill, [".agents/skills/a", "skills/b", "gen/c", "node_modules/d"]), {".gitignore": "gen"})
+    index = check(root, ["a"])
+    assert index._outside() == pickle.loads(pickle.dumps(index))._outside() == [str(root / "skills/b/SKILL.md")]
+    build(root, skill("e"))
+    assert len(index.refresh()._outside()) == 2
+
+
+def test_validate_looks_below_a_skipped_name(root):
+    build(root, *(skill(f"{top}/cli/.agents/skills/x") for top in ["p/build", "out", "dist/target", "node_modules"]))
+    build(root, {".gitignore": "out", "vendor/a/b": ""})
+    check(root, [])
+    assert [(fault.code, fault.path) for fault in ns.validate(root)] == [
+        ("ignored-package", root / "dist"),
+        ("ignored-package", root / "p/build"),
+    ]
+    assert ns.validate(root, ignore=["build", "target"]) == []
 
 
 def test_ids_are_unique_whatever_the_names(root, home):

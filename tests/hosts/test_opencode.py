@@ -5,7 +5,7 @@ import re
 import pytest
 
 import nested_skills as ns
-from fixtures import build, skill
+from fixtures import build, repository, skill
 from serve_client import Refused, Serve
 
 INTRODUCTION = "Skills provide help.\nUse the skill tool well.\n"
@@ -15,7 +15,7 @@ EMPTY = f"{INTRODUCTION}No skills are currently available."
 @pytest.fixture
 def serve(root):
     build(root, skill(".agents/skills/style"), skill("api/.agents/skills/db"), skill("api/.agents/skills/lint"))
-    build(root, {".git/HEAD": ""})
+    build(root, repository())
     ns.trust(root)
     with Serve("--opencode") as serve:
         yield serve

@@ -14,7 +14,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import nested_skills as ns
-from fixtures import Link, build, ids, run, skill
+from fixtures import Link, build, ids, repository, run, skill
 from terminal import converse
 
 awkward = st.sampled_from([*" \t\r\n\0\x1b\x85\u2028\ufeff\"'\\#:-[]{}&*!|>%@`é😀a", "---", "\n---\n", ": ", "null"])
@@ -42,7 +42,7 @@ def test_the_reference_validator_agrees(root, name):
 
 
 def test_where_a_new_skill_goes(root):
-    build(root, {"api/src/": "", ".git/": ""})
+    build(root, repository(), {"api/src/": ""})
     for flags in ([], ["--scope", ".."], ["--global", "--manual"]):
         result = run("new", "tidy", "--description", "Tidies.", *flags, cwd=root / "api/src")
         assert (result.returncode, result.stderr, os.path.isfile(result.stdout.strip())) == (0, "", True)
@@ -92,7 +92,7 @@ def test_new_says_when_discovery_would_miss_it(root, settings, said):
 
 @pytest.mark.parametrize(("typed", "scope"), [("src", "api/src"), ("web", "web")])
 def test_a_scope_starts_here_and_else_at_the_root(root, typed, scope):
-    build(root, {".git/": "", "api/src/": "", "src/": "", "web/": ""})
+    build(root, repository(), {"api/src/": "", "src/": "", "web/": ""})
     run("new", "tidy", "-d", "x", "--scope", typed, cwd=root / "api")
     assert ids(ns.discover(root).skills) == [f"{scope}:tidy"]
 

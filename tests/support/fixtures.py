@@ -18,6 +18,11 @@ def skill(folder, description="Does a thing.", *, extra="", body="Body.\n"):
     return {f"{folder}/SKILL.md": f"---\nname: {name}\ndescription: {description}\n{extra}---\n{body}"}
 
 
+def repository(folder="."):
+    """The least that git takes for a repository."""
+    return {f"{folder}/.git/HEAD": "ref: refs/heads/main\n", f"{folder}/.git/objects/": "", f"{folder}/.git/refs/": ""}
+
+
 def build(root, *groups):
     """Writes dictionaries of path to text, bytes or `Link`. A path that ends in `/` is an empty directory."""
     for files in groups:

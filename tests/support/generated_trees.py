@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from fixtures import Link, build
+from fixtures import Link, build, repository
 
 names = st.sampled_from(["a", "a", "b", "a-b", ".h", "gen", "build", "node_modules", ".claude"])
 directories = st.lists(names, max_size=3).map("/".join)
@@ -24,7 +24,7 @@ skills = st.tuples(
     st.builds("---\n{}{}---\n".format, name_lines, description_lines),
 )
 gitignores = st.tuples(places.map("{}/.gitignore".format), st.lists(patterns, max_size=3).map("\n".join))
-repositories = st.tuples(places.map("{}/.git/HEAD".format), st.just(""))
+repositories = st.one_of(places.map(repository), places.map(lambda place: {f"{place}/.git/empty": ""}))
 link_paths = st.builds(
     "{}/{}".format, places, st.one_of(names, containers, st.builds("{}/{}".format, containers, folders))
 )
@@ -33,7 +33,9 @@ links = st.tuples(link_paths, st.one_of(places, link_paths, st.just(".")).map(Li
 trees = st.builds(
     lambda *parts: [entry for part in parts for entry in part],
     st.lists(skills, min_size=3, max_size=12),
-    st.lists(st.one_of(gitignores, repositories, links, links), max_size=6),
+    st.lists(st.one_of(gitignores, links, links), max_size=5),
+    repositories.map(dict.items) | st.just(()),
+    repositories.map(dict.items) | st.just(()),
 )
 options = st.fixed_dictionaries(
     {},
@@ -58,7 +60,7 @@ def laid_out(entries):
 def add(root, entries):
     """An entry whose place is taken, or lies behind a link, is dropped."""
     for path, content in entries:
-        path = os.path.normpath(path)
+        path = os.path.normpath(path) + ("/" if path.endswith(("objects/", "refs/")) else "")
         if os.path.realpath(root.parent / path) == str(root.parent / path):
             with contextlib.suppress(OSError):
                 build(root.parent, {path: Link(root.parent / content) if isinstance(content, Link) else content})

@@ -18,18 +18,18 @@ def discover(root, max_depth=None, gitignore=True, ignore=()):
     found = []
 
     def visit(directory, rules, beneath_link):
-        if (directory / ".git").is_dir():
+        if is_repository(directory):
             rules = []
         if gitignore and (directory / ".gitignore").is_file():
             rules = rules + [(directory, line) for line in (directory / ".gitignore").read_text().split()]
-        found.extend(skills_of(directory, root))
+        found.extend(skills_of(directory, root, ignore))
         for child in children(directory, beneath_link):
             through_link = beneath_link or child.is_symlink()
-            if not is_ignored(child, rules) or (child / ".git").is_dir():
+            if not is_ignored(child, rules) or is_repository(child):
                 visit(child, rules, through_link)
                 continue
             for grandchild in children(child, through_link):
-                if (grandchild / ".git").is_dir():
+                if is_repository(grandchild):
                     visit(grandchild, [], through_link or grandchild.is_symlink())
 
     def children(directory, beneath_link):
@@ -47,6 +47,10 @@ def discover(root, max_depth=None, gitignore=True, ignore=()):
     return sorted(found, key=lambda skill: (skill[0] != ".", skill))
 
 
+def is_repository(directory):
+    return all((directory / ".git" / name).exists() for name in ("HEAD", "objects", "refs"))
+
+
 def is_ignored(path, rules):
     ignored = False
     for base, line in rules:
@@ -60,24 +64,29 @@ def is_ignored(path, rules):
     return ignored
 
 
-def skills_of(directory, root):
+def skills_of(directory, root, ignore):
     skills = {}
     searched = set()
     for container in ns.DEFAULT_CONTAINERS:
-        for file in skill_files(directory / container, searched):
+        claims = []
+        for file in skill_files(directory / container, searched, ignore):
             fields = yaml.load(file.read_text().split("---\n")[1], yaml.BaseLoader) or {}
             if "description" in fields:
                 name = fields.get("name", file.parent.name)
-                skills.setdefault(name, (directory.relative_to(root).as_posix(), name, fields["description"], file))
+                claims.append((name != file.parent.name, len(file.parts), file, name, fields["description"]))
+        for *_, file, name, description in sorted(claims):
+            skills.setdefault(name, (directory.relative_to(root).as_posix(), name, description, file))
     return skills.values()
 
 
-def skill_files(folder, searched):
+def skill_files(folder, searched, ignore):
     for child in sorted(folder.iterdir()) if folder.is_dir() else ():
         if not child.is_dir() or child.name in ("node_modules", ".git"):
             continue
         if (child / "SKILL.md").is_file():
             yield child / "SKILL.md"
+        elif child.name in ignore:
+            continue
         elif child.resolve() not in searched and not folder.resolve().is_relative_to(child.resolve()):
             searched.add(child.resolve())
-            yield from skill_files(child, searched)
+            yield from skill_files(child, searched, ignore)

@@ -67,7 +67,7 @@ def explain(index: Index, path: StrPath) -> Explanation | None:
     # The faults of a file that is linked into several containers are reported under one of its paths.
     faults = faults or [fault.message for fault in read[1] if fault.severity == "error"]
     if not faults or (not files and subject.is_file() and subject.parent != index.root.joinpath(*around)):
-        faults = [_why_passed_over(subject, index.root.joinpath(*around))]
+        faults = [_why_passed_over(index, subject, around, name)]
     return Explanation([], faults)
 
 
@@ -76,13 +76,20 @@ def _is_stray(path: Path, skills: list[Skill]) -> bool:
     return not any(skill.path.is_relative_to(path) or path.is_relative_to(skill.path.parent) for skill in skills)
 
 
-def _why_passed_over(subject: Path, container: Path) -> str:
+def _why_passed_over(index: Index, subject: Path, around: tuple[str, str], name: str | None) -> str:
+    container = index.root.joinpath(*around)
+    ignored = {entry.lstrip("!").rstrip("/"): not entry.startswith("!") for entry in index._options()["ignore"]}
     for folder in reversed([subject, *subject.parents]):
         if folder.is_relative_to(container) and folder != container:
             if folder.name in ("node_modules", ".git"):
                 return f"{folder.name} is never searched for skills"
             if folder != subject and skill_files_at(str(folder)):
                 return f"it is part of the skill {folder.name}, and a skill's own folder is never searched"
+            if ignored.get(folder.name) and folder.is_dir() and not skill_files_at(str(folder)):
+                return f"the group {folder.name} is named in `ignore`"
+    for winner in index.skills_in(around[0]):
+        if winner.name == name and winner.path.read_bytes() == Path(skill_files_at(str(subject))[0]).read_bytes():
+            return f"it is a copy of {os.path.relpath(winner.location, index.location)}, which is found in its place"
     if subject == container:
         return "it is a container with no skill: each skill is a folder inside it"
     if not os.path.lexists(subject):

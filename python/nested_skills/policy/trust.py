@@ -157,7 +157,7 @@ class Trust:
         """Whether `folder` is a repository, its main worktree if it is a linked one, and whether it is git-ignored."""
         known = self._repositories
         if folder not in known:
-            found = os.path.lexists(os.path.join(folder, ".git"))
+            found = _core.is_worktree(folder)
             main = _core.main_worktree(folder) if found else None
             known[folder] = found, main, found and _core.is_git_ignored(folder)
         return known[folder]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Diagnostic, Fault};
 use crate::fs::{self, Kind};
+use crate::options::Options;
 use crate::skill::SKILL_FILE;
 use crate::workers::Workers;
 
@@ -18,24 +19,34 @@ const COMPANION_FILES: &[&str] = &["readme", "agents", "claude", "gemini", "lice
 /// A skill file, and what the caller's reader made of it.
 pub(crate) struct Found<T> {
     pub file: PathBuf,
-    pub grouped: bool,
+    /// How many groups lie between the container and the skill's folder.
+    pub level: usize,
     pub read: T,
 }
 
 /// `read` gives `None` for a file that is not there. Trying it saves listing each skill's folder.
 pub(crate) struct Search<'a, R> {
     read: R,
-    follow_symlinks: bool,
+    options: &'a Options,
     workers: &'a Workers,
     containers: Vec<PathBuf>,
     /// Real paths, so that no chain of links has a group searched twice.
     groups: HashSet<PathBuf>,
+    excluded_groups: usize,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
-    pub fn new(read: R, follow_symlinks: bool, workers: &'a Workers) -> Self {
-        Self { read, follow_symlinks, workers, containers: Vec::new(), groups: HashSet::new(), diagnostics: Vec::new() }
+    pub fn new(read: R, options: &'a Options, workers: &'a Workers) -> Self {
+        Self {
+            read,
+            options,
+            workers,
+            containers: Vec::new(),
+            groups: HashSet::new(),
+            excluded_groups: 0,
+            diagnostics: Vec::new(),
+        }
     }
 
     /// The skill files of one container, in path order.
@@ -74,13 +85,13 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
 
     /// Searches a container or a group.
     fn search(&mut self, folder: &Path, entries: &[(OsString, Kind)], level: usize, found: &mut Vec<Found<T>>) {
-        let (read, follow_symlinks) = (&self.read, self.follow_symlinks);
+        let (read, follow_symlinks) = (&self.read, self.options.follow_symlinks);
         let attempts = self.workers.map(entries, |(name, kind)| {
             let file = fs::join(&fs::join(folder, name), SKILL_FILE);
             let is_plain = || *kind == Kind::Directory && !matches!(fs::kind(&file), Ok(Kind::Link));
             let may_read = *kind != Kind::File && !is_never_a_skill(name) && (follow_symlinks || is_plain());
             let is_broken_link = || *kind == Kind::Link && !folder.join(name).is_dir();
-            (may_read && !is_broken_link()).then(|| Some(Found { grouped: level > 0, read: read(&file)?, file }))?
+            (may_read && !is_broken_link()).then(|| Some(Found { level, read: read(&file)?, file }))?
         });
         for ((name, kind), attempt) in entries.iter().zip(attempts) {
             if attempt.is_some() || is_never_a_skill(name) {
@@ -102,18 +113,23 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         if let Some((name, kind)) = entries.iter().find(|(name, _)| name.eq_ignore_ascii_case(SKILL_FILE)) {
             let file = path.join(name);
             if *kind != Kind::Link || self.follow(&file).is_some() {
-                found.extend((self.read)(&file).map(|read| Found { file, grouped: level > 0, read }));
+                found.extend((self.read)(&file).map(|read| Found { file, level, read }));
             }
+            return;
+        }
+        if path.file_name().is_some_and(|name| self.options.names_in_ignore(name)) {
+            self.excluded_groups += 1;
             return;
         }
         if self.admit_group(path, level).is_none() {
             return;
         }
-        let (found_before, reported_before) = (found.len(), self.diagnostics.len());
+        let (met_before, reported_before) = (found.len() + self.excluded_groups, self.diagnostics.len());
         self.search(path, &entries, level + 1, found);
         let reported = &self.diagnostics[reported_before..];
         let has_content = entries.iter().any(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
-        if found.len() == found_before && has_content && reported.iter().all(|d| d.code == Code::NoSkillFile) {
+        let is_barren = found.len() + self.excluded_groups == met_before;
+        if is_barren && has_content && reported.iter().all(|d| d.code == Code::NoSkillFile) {
             // One finding for the topmost folder is enough.
             self.diagnostics.truncate(reported_before);
             let near_miss =
@@ -173,7 +189,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
 
     /// Whether a link leads to a directory; `None`, and a diagnostic, if it cannot be followed.
     fn follow(&mut self, link: &Path) -> Option<bool> {
-        if !self.follow_symlinks {
+        if !self.options.follow_symlinks {
             return self.report(Fault::new(Code::LinkNotFollowed, "is a link, and follow_symlinks is off"), link);
         }
         let fault = match link.metadata() {

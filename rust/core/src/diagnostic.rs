@@ -56,6 +56,11 @@ codes! {
 }
 
 impl Code {
+    /// Whether strict discovery leaves out a skill with this fault.
+    pub fn fails_strict(self) -> bool {
+        self.severity(Strictness::Strict) == Severity::Error
+    }
+
     fn severity(self, strictness: Strictness) -> Severity {
         match (self.class(), strictness) {
             (Class::Fatal, _)

@@ -28,7 +28,7 @@ impl Collector for Folders {
         if visit.contents.containers == 0 && visit.contents.skill_file.is_none() {
             return None;
         }
-        let mut search = Search::new(|file: &Path| file.is_file().then_some(()), tree.options.follow_symlinks, workers);
+        let mut search = Search::new(|file: &Path| file.is_file().then_some(()), &tree.options, workers);
         let files = visit.containers(tree).flat_map(|(_, container)| search.container(&visit.place.path, container));
         let in_containers = files.filter_map(|mut found| found.file.pop().then_some(found.file)).collect();
         let is_skill = visit.contents.skill_file.as_ref().is_some_and(|name| visit.place.path.join(name).is_file());

@@ -17,31 +17,51 @@ pub struct Index {
     pub tree: Arc<Tree>,
     /// Whether the whole tree has been walked, and not only the ancestors of some paths.
     pub walked: bool,
+    /// The `SKILL.md` files that the last whole walk saw outside any container, sorted. They are no skills.
+    pub outside: Arc<[PathBuf]>,
     global: Option<Arc<Scope>>,
     trie: Arc<Trie>,
 }
 
 struct Scopes;
 
-impl Collector for Scopes {
-    type Found = (Option<PathBuf>, Scope);
+/// What the walk found in one directory.
+struct Held {
+    relative: PathBuf,
+    scope: Option<Scope>,
+    skill_file: Option<PathBuf>,
+}
 
-    fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Self::Found> {
-        Scope::read(tree, visit, workers).map(|scope| (Some(tree.relative(&visit.place.path).to_owned()), scope))
+impl Collector for Scopes {
+    type Found = Held;
+
+    fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Held> {
+        let scope = Scope::read(tree, visit, workers);
+        let skill_file = visit.contents.skill_file.as_ref().map(|name| visit.place.path.join(name));
+        (scope.is_some() || skill_file.is_some()).then(|| Held {
+            relative: tree.relative(&visit.place.path).to_owned(),
+            scope,
+            skill_file,
+        })
     }
 
-    fn refused(&self, tree: &Tree, path: &Path, refusal: Refusal) -> Option<Self::Found> {
-        refusal
-            .diagnostic(tree, path)
-            .map(|diagnostic| (Some(tree.relative(path).to_owned()), Scope::refused(diagnostic)))
+    fn refused(&self, tree: &Tree, path: &Path, refusal: Refusal) -> Option<Held> {
+        let scope = Scope::refused(refusal.diagnostic(tree, path)?);
+        Some(Held { relative: tree.relative(path).to_owned(), scope: Some(scope), skill_file: None })
     }
 }
 
 impl Index {
     pub fn discover(tree: Arc<Tree>, interrupted: Interrupted) -> Result<Self> {
-        let mut scopes = walk(&tree, Scopes, interrupted)?;
+        let (mut scopes, mut outside) = (Vec::new(), Vec::new());
+        for Held { relative, scope, skill_file } in walk(&tree, Scopes, interrupted)? {
+            scopes.extend(scope.map(|scope| (Some(relative), scope)));
+            outside.extend(skill_file);
+        }
         scopes.extend(Scope::global(&tree, &Workers::new(tree.options.threads)).map(|scope| (None, scope)));
-        Ok(Self::from_scopes(tree, true, scopes))
+        // Comparing bytes is many times quicker than comparing paths.
+        outside.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
+        Ok(Self { outside: outside.into(), ..Self::from_scopes(tree, true, scopes) })
     }
 
     /// The inverse of `scopes`.
@@ -53,7 +73,7 @@ impl Index {
                 None => global = Some(Arc::new(scope)),
             }
         }
-        Self { tree, walked, global, trie: Arc::new(trie) }
+        Self { tree, walked, outside: Arc::default(), global, trie: Arc::new(trie) }
     }
 
     /// The global scope, which has no path, then the root, then the rest by name.
@@ -91,7 +111,8 @@ impl Index {
     /// Walks again. `None` if nothing has changed.
     pub fn refresh(&self, interrupted: Interrupted) -> Result<Option<Self>> {
         let fresh = Self::discover(self.tree.clone(), interrupted)?;
-        Ok((!self.walked || fresh.trie != self.trie || fresh.global != self.global).then_some(fresh))
+        let is_same = fresh.trie == self.trie && fresh.global == self.global && fresh.outside == self.outside;
+        Ok((!self.walked || !is_same).then_some(fresh))
     }
 
     /// Reads again the global scope and the directories from the root down to each path, each once. Files are read

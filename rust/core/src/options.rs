@@ -1,6 +1,7 @@
 //! What a caller can choose about discovery.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -114,10 +115,16 @@ impl Options {
         self.containers.iter().map(normalised).collect()
     }
 
+    /// Whether the caller chose to skip `name`. Only such a name excludes a group in a container; the defaults do not.
+    pub(crate) fn names_in_ignore(&self, name: &OsStr) -> bool {
+        let last = self.ignore.iter().rfind(|entry| name == name_in(entry));
+        last.is_some_and(|entry| !entry.starts_with('!'))
+    }
+
     pub(crate) fn ignored_names(&self) -> Result<Vec<&str>> {
         let mut names = [PACKAGE_LIKE_NAMES, TOOL_NAMES].concat();
         for entry in &self.ignore {
-            let name = entry.strip_prefix('!').unwrap_or(entry).trim_end_matches(std::path::is_separator);
+            let name = name_in(entry);
             if name.is_empty() || name.contains(std::path::is_separator) || name.contains('*') {
                 return Err(Error::InvalidOption(format!(
                     "ignore takes directory names, not paths or patterns such as {entry:?}; put those in .gitignore"
@@ -130,4 +137,9 @@ impl Options {
         }
         Ok(names)
     }
+}
+
+/// The directory name in an entry of `ignore`.
+fn name_in(entry: &str) -> &str {
+    entry.strip_prefix('!').unwrap_or(entry).trim_end_matches(std::path::is_separator)
 }

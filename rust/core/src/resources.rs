@@ -1,30 +1,112 @@
-//! The files that a skill bundles.
+//! The files that a skill bundles, and those in its folder that are private to this machine.
 
-use std::path::PathBuf;
+use std::collections::{HashSet, VecDeque};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
-use crate::container::is_never_a_skill;
 use crate::fs::{self, Kind};
-use crate::skill::Skill;
+use crate::git::Rules;
+use crate::skill::{SKILL_FILE, Skill};
 
-const MAX_RESOURCES: usize = 10_000;
+const MAX_ENTRIES: usize = 10_000;
 
-impl Skill {
-    /// The other files in the skill's folder, in path order. Links to directories are not followed.
-    pub fn resources(&self) -> Vec<PathBuf> {
-        let mut files = Vec::new();
-        let mut pending = Vec::from_iter(self.path.parent().map(|folder| (folder.to_owned(), Kind::Directory)));
-        for _ in 0..MAX_RESOURCES {
-            match pending.pop() {
-                Some((folder, Kind::Directory)) => {
-                    let entries = fs::sorted_entries(&folder).unwrap_or_default().into_iter().rev();
-                    let bundled = entries.filter(|(name, _)| !is_never_a_skill(name) && name != "__pycache__");
-                    pending.extend(bundled.map(|(name, kind)| (folder.join(name), kind)));
+/// Folders that a package manager, an interpreter or git fills.
+#[rustfmt::skip]
+const DEPENDENCY_FOLDERS: &[&str] = &[
+    ".git", "node_modules", "bower_components", "__pycache__", "__pypackages__", "site-packages", ".venv", "venv",
+    ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache",
+];
+
+/// The endings that mark a `.env.*` file as a template, with no secret in it.
+const TEMPLATE_ENDINGS: &[&str] = &["example", "sample", "template", "dist", "defaults"];
+
+/// A directory that waits to be listed, with git's rules for its entries. With none, git's rules do not apply.
+struct Pending {
+    relative: PathBuf,
+    rules: Option<Rules>,
+}
+
+/// What a skill's folder holds, by path from the folder, shallowest first.
+#[derive(Default)]
+struct Contents {
+    /// Files and links.
+    files: Vec<PathBuf>,
+    private: Vec<PathBuf>,
+}
+
+impl Contents {
+    /// `is_wanted` is asked about each entry that is not private. Links to directories are not followed.
+    fn of(folder: &Path, is_wanted: impl Fn(&Path, Kind) -> bool) -> Self {
+        let mut contents = Self::default();
+        let mut pending = VecDeque::from([Pending { relative: PathBuf::new(), rules: rules_in(folder) }]);
+        let mut room = MAX_ENTRIES;
+        while let Some(directory) = pending.pop_front().filter(|_| room > 0) {
+            let entries = fs::sorted_entries(&folder.join(&directory.relative)).unwrap_or_default();
+            for (name, kind) in entries.into_iter().take(room) {
+                room -= 1;
+                let relative = directory.relative.join(&name);
+                let path = folder.join(&relative);
+                let is_ignored = |rules: &Rules| rules.excluding(&path, kind == Kind::Directory).is_some();
+                if is_private(&path, &name, kind) || directory.rules.as_ref().is_some_and(is_ignored) {
+                    contents.private.push(relative);
+                } else if !is_wanted(&path, kind) {
+                    continue;
+                } else if kind == Kind::Directory {
+                    let rules = directory.rules.clone().map(|rules| rules.with_gitignore(&path, &mut Vec::new()));
+                    pending.push_back(Pending { relative, rules });
+                } else {
+                    contents.files.push(relative);
                 }
-                Some((file, _)) if file != self.path && file.is_file() => files.push(file),
-                Some(_) => {}
-                None => break,
             }
         }
-        files
+        contents
+    }
+}
+
+/// Rules that ignore the `SKILL.md` too say that the skill is personal, and not which of its files are private.
+fn rules_in(folder: &Path) -> Option<Rules> {
+    let with_own = |above: Rules| {
+        Some(above.with_gitignore(folder, &mut Vec::new()))
+            .filter(|rules| rules.excluding(&folder.join(SKILL_FILE), false).is_none())
+    };
+    Rules::above(folder, folder).and_then(with_own).or_else(|| with_own(Rules::default()))
+}
+
+fn is_private(path: &Path, name: &OsStr, kind: Kind) -> bool {
+    let name = name.to_string_lossy().to_ascii_lowercase();
+    let is_template = || name.rsplit('.').next().is_some_and(|ending| TEMPLATE_ENDINGS.contains(&ending));
+    DEPENDENCY_FOLDERS.contains(&name.as_str())
+        || matches!(name.as_str(), ".env" | ".envrc")
+        || (name.starts_with(".env.") && !is_template())
+        || (kind == Kind::Directory && path.join("pyvenv.cfg").is_file())
+}
+
+/// What a copy of a skill's folder leaves out: `.env` files, dependency folders, and what git ignores.
+/// The paths start at the folder, and nothing is listed below one of them.
+pub fn private_entries(folder: &Path) -> Vec<PathBuf> {
+    fs::canonicalize(folder).map(|real| Contents::of(&real, |_, _| true).private).unwrap_or_default()
+}
+
+impl Skill {
+    /// The files that the skill bundles, shallowest first: not private ones, dotfiles, or those of a skill inside it.
+    pub fn resources(&self) -> Vec<PathBuf> {
+        let Ok(real) = fs::canonicalize(self.folder()) else { return Vec::new() };
+        let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+        let is_skill = |folder: &Path| [SKILL_FILE, "skill.md"].iter().any(|name| folder.join(name).exists());
+        let is_wanted = |path: &Path, kind| {
+            !(path.file_name().is_some_and(is_hidden) || (kind == Kind::Directory && is_skill(path)))
+        };
+        let files = Contents::of(&real, is_wanted).files;
+        // A link is no way round the rules: one that stays in the folder must lead to a file that is bundled too.
+        let known: HashSet<&Path> = files.iter().map(PathBuf::as_path).collect();
+        let is_bundled = |file: &Path| match fs::kind(file) {
+            Ok(Kind::Link) => fs::canonicalize(file).is_ok_and(|target| match target.strip_prefix(&real) {
+                Ok(inside) => known.contains(inside),
+                Err(_) => !target.file_name().is_some_and(is_hidden),
+            }),
+            _ => true,
+        };
+        let paths = files.iter().map(|relative| self.folder().join(relative));
+        paths.filter(|file| *file != self.path && file.is_file() && is_bundled(file)).collect()
     }
 }

@@ -36,7 +36,8 @@ impl Scope {
     }
 
     pub(crate) fn global(tree: &Tree, workers: &Workers) -> Option<Self> {
-        let home = tree.options.global_skills.then(std::env::home_dir)??;
+        // A relative home would start in the project, whose skills would then pass for the user's own.
+        let home = tree.options.global_skills.then(std::env::home_dir)?.filter(|home| home.is_absolute())?;
         let containers = [(GLOBAL_CONTAINER, Path::new(GLOBAL_CONTAINER))].into_iter();
         Self::of_containers(&home, None, containers, &tree.options, workers).finished()
     }
@@ -53,13 +54,15 @@ impl Scope {
         workers: &Workers,
     ) -> Self {
         let strictness = options.strictness;
-        let mut search = Search::new(|file: &Path| Reading::of(file, strictness), options.follow_symlinks, workers);
+        let mut search = Search::new(|file: &Path| Reading::of(file, strictness), options, workers);
         let mut skills = BTreeMap::<String, Arc<Skill>>::new();
         let mut diagnostics = Vec::new();
         let mut reported_files = HashSet::new();
         for (container, path) in containers {
-            for Found { file, grouped, read: Reading { head, mut faults } } in search.container(directory, path) {
-                if grouped && strictness != Strictness::Lenient {
+            let mut found = search.container(directory, path);
+            found.sort_by_cached_key(claim);
+            for Found { file, level, read: Reading { head, mut faults } } in found {
+                if level > 0 && strictness != Strictness::Lenient {
                     let message = "is in a folder that groups skills, where several agents do not look; \
                                    move the skill's folder directly into the container";
                     faults.push(Fault::new(Code::Grouped, message));
@@ -74,6 +77,7 @@ impl Scope {
                             vacant.insert(Arc::new(skill.with_paths(&options.skill_paths, &mut findings)));
                         }
                         Entry::Occupied(winner) if fs::is_same(&winner.get().path, &file) => continue,
+                        Entry::Occupied(winner) if is_copy_for_another_agent(winner.get(), container, &file) => {}
                         Entry::Occupied(winner) => findings.push(duplicate(winner.get(), directory).at(&file)),
                     }
                 }
@@ -96,6 +100,18 @@ impl Scope {
     pub(crate) fn named(&self, name: &str) -> Option<&Arc<Skill>> {
         self.skills.binary_search_by(|skill| skill.name.as_str().cmp(name)).ok().map(|at| &self.skills[at])
     }
+}
+
+/// Lowest first, the order in which the files of a container get a name, so that a backup never beats the live skill.
+fn claim(found: &Found<Reading>) -> (bool, usize) {
+    let folder = found.file.parent().and_then(Path::file_name).unwrap_or_default();
+    (found.read.head.as_ref().is_none_or(|head| folder != head.name.as_str()), found.level)
+}
+
+/// Each agent reads its own container, so people keep the same file in several.
+fn is_copy_for_another_agent(winner: &Skill, container: &str, file: &Path) -> bool {
+    let bytes = |file: &Path| fs::read(file).ok().flatten();
+    winner.container != container && bytes(file).is_some_and(|copy| Some(copy) == bytes(&winner.path))
 }
 
 fn duplicate(winner: &Skill, scope: &Path) -> Fault {

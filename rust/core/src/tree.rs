@@ -10,7 +10,8 @@ use crate::directory::{Anchor, Directory};
 use crate::error::{Error, Result};
 use crate::fs::{self, Kind};
 use crate::git::{Repository, Rule, Rules};
-use crate::options::{Options, PACKAGE_LIKE_NAMES};
+use crate::index::Index;
+use crate::options::{Options, PACKAGE_LIKE_NAMES, Strictness};
 use crate::refusal::Refusal;
 use crate::skill::SKILL_FILE;
 
@@ -24,6 +25,8 @@ pub struct Tree {
     pub given_root: PathBuf,
     pub options: Options,
     pub(crate) containers: Vec<PathBuf>,
+    /// Whether one container ends with another, as `.agents/skills` does with `skills`.
+    containers_overlap: bool,
     /// The first and the last segment of each container.
     container_ends: Vec<(OsString, OsString)>,
     /// The first bytes of the names that `note` looks for. An ordinary file is dismissed by this alone.
@@ -79,9 +82,13 @@ pub(crate) struct Visit {
 
 impl Visit {
     /// The containers that the directory may own, with their ranks.
-    pub fn containers<'a>(&self, tree: &'a Tree) -> impl Iterator<Item = (usize, &'a Path)> + use<'a> {
-        let present = self.contents.containers;
-        tree.containers.iter().map(PathBuf::as_path).enumerate().filter(move |(rank, _)| present >> rank & 1 == 1)
+    pub fn containers<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = (usize, &'a Path)> {
+        let is_present = |rank: usize| self.contents.containers >> rank & 1 == 1;
+        let is_own = |container: &Path| {
+            !tree.containers_overlap || tree.container_at(&self.place.path.join(container)) == Some(container)
+        };
+        let all = tree.containers.iter().map(PathBuf::as_path).enumerate();
+        all.filter(move |&(rank, container)| is_present(rank) && is_own(container))
     }
 }
 
@@ -107,17 +114,20 @@ impl Tree {
             initials[usize::from(initial.to_ascii_uppercase())] = true;
         }
         let ignored_names = options.ignored_names()?.into_iter().map(OsString::from).collect();
-        Ok(Self { root, given_root, options, containers, container_ends, initials, ignored_names })
+        let containers_overlap =
+            containers.iter().any(|one| containers.iter().any(|end| one != end && one.ends_with(end)));
+        Ok(Self { root, given_root, options, containers, containers_overlap, container_ends, initials, ignored_names })
     }
 
     pub(crate) fn relative<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.root).unwrap_or(path)
     }
 
-    /// The container that `path`, a directory below the root, is.
+    /// The container that `path`, a directory below the root, is. The longest that fits, so that it has one scope.
     pub(crate) fn container_at(&self, path: &Path) -> Option<&Path> {
         let relative = self.relative(path);
-        self.containers.iter().map(PathBuf::as_path).find(|container| relative.ends_with(container))
+        let fitting = self.containers.iter().map(PathBuf::as_path).filter(|container| relative.ends_with(container));
+        fitting.max_by_key(|container| container.as_os_str().len())
     }
 
     pub(crate) fn enter_root(&self, look: Look) -> Result<Visit> {
@@ -161,7 +171,7 @@ impl Tree {
             parent.ignored_by.clone().or_else(|| parent.inherited.rules.excluding(&path, kind == Kind::Directory));
         if self.ignored_names.iter().any(|ignored| ignored == name) {
             return Err(Refusal::IgnoredName {
-                looks_like_package: ignored_by.is_none() && self.is_package(&path, name),
+                looks_like_package: ignored_by.is_none() && self.is_package(&path, name, kind),
             });
         }
         if let Some(rule) = parent.ignored_by.as_ref().filter(|_| Repository::at(&path).is_none()) {
@@ -229,11 +239,28 @@ impl Tree {
         }
     }
 
-    /// Whether a directory that only a default name excludes owns a container.
-    fn is_package(&self, path: &Path, name: &OsStr) -> bool {
+    /// Whether a directory that only a default name excludes has skills. Only `validate` pays to look below it.
+    fn is_package(&self, path: &Path, name: &OsStr, kind: Kind) -> bool {
+        let is_thorough = self.options.strictness == Strictness::Validate && kind == Kind::Directory;
         PACKAGE_LIKE_NAMES.iter().any(|&package| name == package)
-            && !self.options.ignore.iter().any(|chosen| name == chosen.trim_end_matches('/'))
-            && self.containers.iter().any(|container| path.join(container).is_dir())
+            && !self.options.names_in_ignore(name)
+            && (self.containers.iter().any(|container| path.join(container).is_dir())
+                || (is_thorough && self.has_skills_below(path)))
+    }
+
+    fn has_skills_below(&self, path: &Path) -> bool {
+        let taken_back = PACKAGE_LIKE_NAMES.iter().map(|name| format!("!{name}"));
+        let options = Options {
+            ignore: taken_back.chain(self.options.ignore.iter().cloned()).collect(),
+            max_depth: self.options.max_depth.map(|depth| depth.saturating_sub(self.relative(path).iter().count())),
+            global_skills: false,
+            strictness: Strictness::Lenient,
+            threads: Some(1),
+            ..self.options.clone()
+        };
+        Self::new(path, options)
+            .and_then(|tree| Index::discover(tree.into(), &mut || false))
+            .is_ok_and(|index| index.scopes().iter().any(|(_, scope)| !scope.skills.is_empty()))
     }
 
     fn contents(

@@ -109,6 +109,10 @@ impl Index {
         Some((core::name_of(&found.scope), core::name_of(&found.container)))
     }
 
+    fn _outside(&self) -> Vec<&OsStr> {
+        self.index.outside.iter().map(|file| file.as_os_str()).collect()
+    }
+
     fn _why_no_scope(&self, directory: PathBuf) -> PyResult<Option<String>> {
         self.index.tree.why_no_scope(&directory).raise()
     }
@@ -137,19 +141,22 @@ impl Index {
         });
         let given_root = self.index.tree.given_root.as_os_str();
         let scopes: Vec<PickledScope> = scopes.collect();
-        reduced(py, "restore_index", (self.location(), given_root, self._options(py)?, self.index.walked, scopes))
+        let fields = (self.location(), given_root, self._options(py)?, self.index.walked, scopes, self._outside());
+        reduced(py, "restore_index", fields)
     }
 }
 
 type PickledScope = (Option<OsString>, Vec<Skill>, Vec<Diagnostic>);
 
 #[pyfunction]
+#[pyo3(signature = (root, given_root, options, walked, scopes, outside = Vec::new()))]
 pub fn restore_index(
     root: PathBuf,
     given_root: PathBuf,
     options: &Bound<PyAny>,
     walked: bool,
     scopes: Vec<PickledScope>,
+    outside: Vec<PathBuf>,
 ) -> PyResult<Index> {
     let tree = core::Tree::resolved(root, given_root, depythonize(options)?).raise()?;
     let scopes = scopes.into_iter().map(|(path, skills, diagnostics)| {
@@ -157,5 +164,7 @@ pub fn restore_index(
         let diagnostics = diagnostics.into_iter().map(|diagnostic| diagnostic.0).collect();
         (path.map(PathBuf::from), core::Scope { skills, diagnostics })
     });
-    Ok(core::Index::from_scopes(tree.into(), walked, scopes.collect()).into())
+    let mut index = core::Index::from_scopes(tree.into(), walked, scopes.collect());
+    index.outside = outside.into();
+    Ok(index.into())
 }

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _core {
     use std::ffi::OsString;
-    use std::path::PathBuf;
+    use std::path::{Path, PathBuf};
 
     use nested_skills_core as core;
     use pyo3::exceptions::PyValueError;
@@ -38,6 +38,9 @@ mod _core {
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
         module.add("DEFAULT_CONTAINERS", PyTuple::new(module.py(), core::DEFAULT_CONTAINERS)?)?;
+        let strict: Vec<_> =
+            core::Code::ALL.iter().filter(|code| code.fails_strict()).map(|code| code.as_str()).collect();
+        module.add("STRICT_CODES", PyTuple::new(module.py(), strict)?)?;
         module.add("DIAGNOSTIC_CODES", PyTuple::new(module.py(), core::Code::ALL.iter().map(|code| code.as_str()))?)
     }
 
@@ -106,6 +109,11 @@ mod _core {
     }
 
     #[pyfunction]
+    fn is_linked_skill(file: PathBuf) -> bool {
+        file.ancestors().take(2).any(Path::is_symlink)
+    }
+
+    #[pyfunction]
     fn worktree_around(directory: PathBuf) -> Option<OsString> {
         core::worktree_around(&directory).map(PathBuf::into_os_string)
     }
@@ -113,6 +121,21 @@ mod _core {
     #[pyfunction]
     fn main_worktree(directory: PathBuf) -> Option<OsString> {
         core::main_worktree(&directory).map(PathBuf::into_os_string)
+    }
+
+    #[pyfunction]
+    fn superproject(directory: PathBuf) -> Option<OsString> {
+        core::superproject(&directory).map(PathBuf::into_os_string)
+    }
+
+    #[pyfunction]
+    fn is_worktree(directory: PathBuf) -> bool {
+        core::is_worktree(&directory)
+    }
+
+    #[pyfunction]
+    fn private_entries(py: Python, folder: PathBuf) -> Vec<OsString> {
+        py.detach(|| core::private_entries(&folder).iter().map(|entry| core::name_of(entry)).collect())
     }
 
     #[pyfunction]

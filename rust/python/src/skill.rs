@@ -119,7 +119,7 @@ impl Skill {
         py.detach(|| self.0.body()).raise()
     }
 
-    /// The absolute paths of the other files in the skill's folder.
+    /// The absolute paths of the files that the skill bundles, shallowest first.
     fn resources(&self, py: Python) -> Vec<PathBuf> {
         py.detach(|| self.0.resources())
     }

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, git, run, skill
+from fixtures import Link, build, git, repository, run, skill
 from hook_events import HOSTS, Conversation, Reply, tool
 
 every_host = pytest.mark.parametrize("host", HOSTS)
@@ -90,7 +90,7 @@ def test_claude_is_told_of_its_own_nested_container_only_where_it_would_not_tell
 
 
 def test_a_working_directory_is_not_taken_for_the_start(root):
-    build(root, skill("api/clone/.agents/skills/inner"), {"api/clone/.git/": ""})
+    build(root, skill("api/clone/.agents/skills/inner"), repository("api/clone"))
     codex = started("codex", root)
     assert codex.after(codex.shell("ls"), cwd=root / "api/clone").names == ["inner", "migrate"]
     claude = started("claude", root)
@@ -296,7 +296,7 @@ def test_a_hook_walks_no_tree_and_imports_nothing_slow(root, tmp_path, host, mon
 
 
 def test_a_guessed_start_is_not_remembered(root, home):
-    build(root, {"clone/.git/": ""})
+    build(root, repository("clone"))
     for number, elsewhere in enumerate([home, root / "clone"]):
         talk = Conversation("codex", root, str(number))
         talk.after(talk.shell("ls"), cwd=elsewhere)

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from ... import _core
 from ..._core import Skill
-from ...base.paths import is_within, upward
+from ...base.paths import is_within
 from ...errors import SkillError, SkillFileError
 from ...session.session import Session
 
@@ -26,15 +26,8 @@ def served_files(session: Session, skill: Skill) -> dict[str, Path]:
         return {}
     folder = skill.path.parent
     real_folder = os.path.realpath(folder)
-    own = (file for file in skill.resources() if _belongs(os.path.realpath(file), real_folder))
+    own = (file for file in skill.resources() if is_within(os.path.realpath(file), real_folder))
     return {folder_uri(skill) + quote(os.fsencode(file.relative_to(folder).as_posix())): file for file in own}
-
-
-def _belongs(file: str, folder: str) -> bool:
-    """A folder with a SKILL.md of its own is another skill, under other rules."""
-    between = list(upward(file, folder))[1:-1]
-    is_anothers = any(os.path.exists(os.path.join(f, name)) for f in between for name in ("SKILL.md", "skill.md"))
-    return is_within(file, folder) and not is_anothers
 
 
 def find_file(session: Session, uri: str) -> Path | None:

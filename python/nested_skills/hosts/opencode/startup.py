@@ -43,7 +43,7 @@ def additions(workspace: Workspace, config: dict[str, Any], register: bool | Non
         free = (skill for name, skill in offered.items() if name == skill.name and name not in taken)
         registered = [skill for skill in free if skill.scope is not None and ruled.permission(skill) == "allow"]
         # opencode would take a bundled SKILL.md for one more skill, which no rule of ours has seen.
-        registered = [skill for skill in registered if all(path.name != "SKILL.md" for path in skill.resources())]
+        registered = [skill for skill in registered if not any(skill.folder.glob("*/**/SKILL.md"))]
 
     verdicts = [(name, skill.permission(project, session)) for name, skill in foreign.items()]
     verdicts += [(skill.name, session.permission(skill)) for skill in nearby]

@@ -49,6 +49,16 @@ impl Rules {
         files.into_iter().fold(none, |rules, file| rules.with_file(file, &repository.worktree, diagnostics))
     }
 
+    /// The rules in `directory` before its own `.gitignore`, for the repository around `start`, which is the directory
+    /// or an ancestor. `None` if they ignore the directory.
+    pub fn above(directory: &Path, start: &Path) -> Option<Self> {
+        let (rules, top) = match Repository::around(start) {
+            Some(repository) => (Self::of_repository(&repository, &mut Vec::new()), repository.worktree),
+            None => (Self::default(), directory.ancestors().last()?.to_owned()),
+        };
+        rules.down_to(directory, &top, &mut Vec::new())
+    }
+
     /// From the rules at `top`, those in `directory` before its own `.gitignore`; `None` if they ignore the directory.
     pub fn down_to(self, directory: &Path, top: &Path, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let (mut rules, mut path) = (self, top.to_owned());
@@ -107,9 +117,5 @@ impl Rules {
 
 /// Whether git's rules ignore `directory` or one of its ancestors. `.gitignore` files count outside a repository too.
 pub fn is_git_ignored(directory: &Path) -> bool {
-    let (rules, top) = match directory.parent().and_then(Repository::around) {
-        Some(repository) => (Rules::of_repository(&repository, &mut Vec::new()), repository.worktree),
-        None => (Rules::default(), directory.ancestors().last().unwrap_or(directory).to_owned()),
-    };
-    rules.down_to(directory, &top, &mut Vec::new()).is_none()
+    directory.parent().is_some_and(|parent| Rules::above(directory, parent).is_none())
 }
