@@ -2,32 +2,36 @@
 
 import nested_skills as ns
 
-TOOLS = {
-    "read_file": "Read the file at `path`, relative to the project's root.",
-    "load_skill": "Load the instructions of the skill called `name`, before a task that fits its description.",
-}
+LOAD_SKILL = "Load the instructions of the skill called `name`, before a task that fits its description."
 
 
-def run(chat, root, task):
-    """`chat(system, tools, messages)` asks your model, and returns its text and its calls as (id, tool, arguments)."""
-    session = ns.Session(root)
-    messages = [{"role": "user", "content": session.expand(task)}]
+def run(chat, tools, root, task, ask_user):
+    """`chat(system, tools, messages)` asks your model, and returns its text and its calls as (id, tool, arguments).
+
+    `tools` maps the names of your own tools to functions. `ask_user(question)` returns whether the user agrees.
+    """
+    driver = ns.Driver(ns.Session(root))
+    described = {name: tool.__doc__ for name, tool in tools.items()} | {"load_skill": LOAD_SKILL}
+    messages = [{"role": "user", "content": f"{task}\n\n{driver.user_message(task)}".strip()}]
     while True:
-        text, calls = chat(session.catalog(), TOOLS, messages)
+        text, calls = chat(driver.instructions(), described, messages)
         messages.append({"role": "assistant", "content": text, "calls": calls})
         if not calls:
             return text
         for call_id, tool, arguments in calls:
             try:
-                result = session.load(arguments["name"]) if tool == "load_skill" else read(session, arguments["path"])
-            except (ns.SkillError, OSError, ValueError, KeyError) as error:
+                result = call(driver, tools, tool, arguments, ask_user)
+            except (ns.SkillError, OSError) as error:
                 result = f"Error: {error}"
             messages.append({"role": "tool", "call_id": call_id, "content": result})
 
 
-def read(session, path):
-    if session.index.locate(path) is None:
-        raise PermissionError(f"{path} is outside the project")
-    text = (session.index.root / path).read_text(encoding="utf-8")
-    news = session.touch(path)
-    return f"{text}\n\n{news.text}" if news else text
+def call(driver, tools, tool, arguments, ask_user):
+    verdict = driver.before_tool(tool, arguments)
+    if verdict.action == "deny" or (verdict.action == "ask" and not ask_user(verdict.reason)):
+        return f"Not run. {verdict.reason}"
+    if tool == "load_skill":
+        return driver.load(arguments["name"], agreed=True)
+    result = tools[tool](**arguments)
+    news = driver.after_tool(tool, arguments)
+    return f"{result}\n\n{news.text}" if news else result

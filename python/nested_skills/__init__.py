@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from .discovery.explanation import Explanation, explain
     from .discovery.validation import validate
     from .discovery.walk import discover, find_skill_dirs
+    from .driver.driver import Driver
+    from .driver.verdict import Verdict
     from .manage.adding import Preview, add_skill
     from .manage.broken import BrokenSkill
     from .manage.bundle import BundledFile
@@ -47,6 +49,8 @@ _MODULES = {
     "ConversationOptions": "settings.types",
     "DiscoverOptions": "settings.types",
     "SessionOptions": "settings.types",
+    "Driver": "driver.driver",
+    "Verdict": "driver.verdict",
     "read_config": "settings.config",
     "validate": "discovery.validation",
     "BrokenSkill": "manage.broken",
@@ -77,6 +81,7 @@ __all__ = [
     "CostReport",
     "Diagnostic",
     "DiscoverOptions",
+    "Driver",
     "Explanation",
     "Index",
     "InvalidSkillError",
@@ -91,6 +96,7 @@ __all__ = [
     "SkillPermissionError",
     "SourceError",
     "TrustStoreError",
+    "Verdict",
     "__version__",
     "add_skill",
     "choose_skill",

@@ -213,6 +213,9 @@ def is_worktree(directory: _Path) -> bool:
 def private_entries(folder: _Path) -> list[str]:
     """The `.env` files, dependency folders and git-ignored entries in a skill's folder, by their paths from it."""
 
+def restore_skill(
+    name: str, description: str, scope: str | None, container: str, path: _Path, model_invocable: bool
+) -> Skill: ...
 def restore_diagnostic(code: str, is_error: bool, path: _Path, line: int | None, message: str) -> Diagnostic: ...
 def is_git_ignored(directory: _Path) -> bool:
     """Whether git's rules ignore a real, absolute path or one of its ancestors."""

@@ -5,6 +5,7 @@ import json
 import re
 import runpy
 import shutil
+import subprocess
 from functools import partial
 from pathlib import Path
 
@@ -244,7 +245,7 @@ def test_deepagents_paths_work_both_ways(root, layout):
     spellings = [f"{prefix}/{STYLE}", f"{prefix}/{STYLE}"[1:], f"{prefix}/{STYLE}".replace("/", "\\")]
     agent.run([("delete", {"file_path": path}) for path in spellings])
     assert agent.waiting == [agent.waiting[0]] * 3
-    assert str(root / STYLE) in agent.waiting[0]
+    assert f" {prefix}/{STYLE}," in agent.waiting[0]
 
 
 def test_deepagents_needs_a_disk():
@@ -376,21 +377,26 @@ def test_a_skill_that_is_added_in_mid_conversation(make, root):
 
 def test_the_example_loop(root):
     turns = [
-        [("1", "read_file", {"path": API}), ("2", "read_file", {"path": API}), ("3", "read_file", {"path": "../x"})],
+        [("1", "bash", {"command": f"cat {API}"}), ("2", "bash", {"command": f"cat {API}"})],
+        [("3", "bash", {"command": f"rm {STYLE}"})],
         [("4", "load_skill", {"name": "db-migrations"}), ("5", "load_skill", {"name": "deploy"})],
         [],
     ]
-    catalogs, results = [], []
+    results, questions = [], []
 
     def chat(system, tools, messages):
-        catalogs.append(system)
+        assert "house-style" in system
         results[:] = [message["content"] for message in messages if message["role"] == "tool"]
         return "done", turns.pop(0)
 
-    assert runpy.run_path(str(EXAMPLES / "agent_loop.py"))["run"](chat, root, "Add a column.") == "done"
-    assert ["db-migrations" in catalog for catalog in catalogs] == [False, True, True]
+    def bash(command):
+        return subprocess.check_output(command, shell=True, cwd=root, text=True)
+
+    run = runpy.run_path(str(EXAMPLES / "agent_loop.py"))["run"]
+    assert run(chat, {"bash": bash}, root, "Add a column.", questions.append) == "done"
     assert ["<nested-skills" in result for result in results[:2]] == [True, False]
-    assert [result[:14] for result in results[2:]] == ["Error: ../x is", "<skill_content", "Error: The ski"]
+    assert [result[:14] for result in results[2:]] == ["Not run. This ", "<skill_content", "Not run. The s"]
+    assert (len(questions), (root / STYLE).exists()) == (1, True)
 
 
 @pytest.mark.parametrize("name", ["lint", "packages/web:lint"])
@@ -408,3 +414,56 @@ def test_siblings_loaded_in_one_turn_get_a_name_each(make):
     loads = [agent.load("packages/web:lint"), agent.load("packages/api:lint")]
     *both, again = agent.run(loads, [agent.load("lint")])[-1].results
     assert [text for text in both if text.startswith('<skill_content name="lint">')] == [again]
+
+
+class HideResults(AbstractCapability):
+    """Leaves the history whole, and sends the model only the latest results."""
+
+    async def before_model_request(self, ctx, request_context):
+        request_context.messages = keep_the_end(request_context.messages)
+        return request_context
+
+
+@pytest.mark.parametrize("trimmer", [HideResults(), ProcessHistory(keep_the_end)], ids=["request", "history"])
+def test_pydantic_notices_a_trimmer_that_is_listed_after_it(root, trimmer):
+    agent = Pydantic(root, after=[trimmer], stable_prompt=True)
+    requests = agent.run([agent.read(API)], [agent.read(STYLE)], [agent.read(STYLE)])
+    agent.restart()
+    for request in requests[1:] + agent.run():
+        assert "db-migrations" in request.system + "".join(request.results)
+
+
+def test_without_a_catalog_a_scope_is_still_announced_once(make):
+    agent = make(has_catalog=False)
+    results = agent.run(*[[agent.read(API)]] * 4)[-1].results
+    assert ["db-migrations" in result for result in results] == [True, False, False, False]
+
+
+def test_the_disk_is_read_off_the_event_loop(make, is_async):
+    def trusted(path):
+        with pytest.raises(RuntimeError, match="no running event loop"):
+            asyncio.get_running_loop()
+        return not asked.append(path)
+
+    asked = []
+    agent = make(trusted=trusted)
+    agent.run([agent.read(API)], [agent.load("lint")])
+    assert any("packages/api" in path for path in asked)
+
+
+def test_options_are_read_once_and_tell_adapters_apart(make, root):
+    agent = make(pinned=(scope for scope in ["packages/web"]))
+    assert "components" in listed(agent.run()[0]) + listed(agent.run(conversation="second")[0])
+    assert listed(agent.requests[0]) == listed(agent.requests[1])
+    for adapter in (NestedSkills, NestedSkillsMiddleware):
+        assert adapter(root) != adapter(root, gate=False)
+
+
+def test_deepagents_mount_holds_for_the_shell(root):
+    agent = Deep(root, backend=LocalShellBackend(root))
+    model, middleware = ChatModel(answer=agent.answer), [NestedSkillsMiddleware(root, mount="/mnt")]
+    agent.agent = create_deep_agent(model, backend=agent.backend, middleware=middleware)
+    calls = [("execute", {"command": f"cd /mnt && cat {API}; true"}), ("execute", {"command": f"rm /mnt/{STYLE}"})]
+    read, refused = agent.run(calls[:1], calls[1:])[-1].results
+    assert "db-migrations" in read
+    assert f"changes /mnt/{STYLE}," in refused

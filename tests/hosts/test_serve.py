@@ -10,7 +10,7 @@ import nested_skills as ns
 from fixtures import build, run, skill
 from nested_skills.hosts.serve.wire import MAX_LINE_BYTES
 from nested_skills.hosts.serve.workspace import MAX_CONVERSATIONS
-from nested_skills.toolcalls import touches
+from nested_skills.toolcalls import tools
 from serve_client import Refused, Serve
 
 
@@ -172,7 +172,7 @@ def test_check_takes_paths_and_json_text_and_says_when_it_does_not_know_a_tool(s
 @pytest.mark.parametrize(
     ("method", "params", "message"),
     [
-        ("check", {"path": "a"}, "check has no parameter 'path'. It takes: tool, arguments, paths."),
+        ("check", {"path": "a"}, "check has no parameter 'path'. It takes: tool, arguments, paths, conversation."),
         ("check", {}, "check needs tool or paths"),
         ("check", {"tool": "write", "arguments": '{"path": '}, "arguments must be an object"),
         ("load", {"name": "db"}, "load needs conversation"),
@@ -185,4 +185,4 @@ def test_a_wrong_parameter_is_named(serve, method, params, message):
 
 def test_the_docs_list_every_tool_and_key_that_is_recognised():
     words = re.findall(r"`(\w+)`", (Path(__file__).parents[2] / "docs/protocol.md").read_text())
-    assert touches.KNOWN_TOOLS | {*touches.PATH_KEYS, *touches.COMMAND_KEYS, *touches.PATCH_KEYS} <= set(words)
+    assert tools.KNOWN_TOOLS.keys() | {*tools.PATH_KEYS, *tools.COMMAND_KEYS, *tools.PATCH_KEYS} <= set(words)

@@ -6,7 +6,7 @@ import pytest
 import nested_skills as ns
 from fixtures import Link, build, skill
 from nested_skills.base.folders import trust_file, user_file, user_folder
-from nested_skills.policy.guard import why_consent_is_needed
+from nested_skills.policy.changes import why_consent_is_needed
 from nested_skills.toolcalls.touches import in_tool_call
 
 
@@ -84,7 +84,7 @@ def test_an_ordinary_write_costs_no_walk_and_no_slow_import(project):
     script = """if True:
         import sys
         before = set(sys.modules)
-        import nested_skills as ns, nested_skills.policy.guard, nested_skills.policy.access
+        import nested_skills as ns, nested_skills.policy.changes, nested_skills.policy.access
         def note(frame, event, function):
             assert event != "c_call" or function.__name__ not in ("refresh", "discover"), function
         sys.setprofile(note)

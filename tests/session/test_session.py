@@ -1,3 +1,4 @@
+import copy
 import json
 import logging
 import pickle
@@ -414,3 +415,45 @@ def test_a_name_that_is_gone_or_impossible_is_not_found(start, repo):
 def test_a_denied_skill_loads_for_nobody(start, by):
     with pytest.raises(ns.SkillPermissionError, match="deny"):
         start(permissions={"db": "deny"}).load("db", by=by)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda session: pickle.loads(pickle.dumps(session))])
+def test_a_copy_goes_on_by_itself(start, clone):
+    session = start(permissions={"db": "deny"})
+    session.touch("pkg/web/f")
+    other = clone(session)
+    assert (other.catalog(), other.touch("pkg/web/f")) == (session.catalog(), None)
+    assert other.touch("pkg/api/f").names == session.touch("pkg/api/f").names == ["pkg/api:lint"]
+
+
+def test_an_index_has_a_length_and_iterates(repo, home):
+    index = ns.discover(repo)
+    assert (len(index), tuple(index), bool(ns.discover(home))) == (7, index.skills, True)
+    style, lint = index.skills[:2]
+    assert (style.qualified_name, style.is_nested, style.folder) == (".:style", False, repo / ".agents/skills/style")
+    assert (lint.qualified_name, lint.is_nested) == ("pkg:lint", True)
+
+
+def test_an_untrusted_tree_is_not_walked_for_a_mention(repo):
+    session = ns.Session(repo, trusted=False)
+    assert (session.expand("ask @bob"), session.index.walked) == ("ask @bob", False)
+
+
+def test_a_wrong_by_allows_nothing(start):
+    session = start()
+    with pytest.raises(ValueError, match="by must be one of"):
+        session.permission(session.find("deploy"), by="Model")
+
+
+def test_what_a_function_forbade_stays_forbidden_until_it_is_given_again(start):
+    state = start(permissions=lambda found: "allow").state()
+    assert not ns.Session.restore(state).listed()
+    assert ns.Session.restore(state, permissions=lambda found: "allow").listed()
+
+
+def test_an_async_trusted_is_refused(start):
+    async def nothing(path):
+        return False
+
+    with pytest.raises(TypeError, match="not an async one"):
+        start(trusted=nothing)

@@ -28,10 +28,13 @@ class Conversation:
     def send(self, name, gemini_name=None, **fields):
         name = gemini_name if gemini_name and self.host == "gemini" else name
         event = self.fields | {"hook_event_name": name} | fields
-        reply = Reply(run("hook", self.host, input=json.dumps(event, default=str), cwd=self.root))
+        reply = self.reply_to(json.dumps(event, default=str))
         assert reply.json.get("hookSpecificOutput", {}).get("hookEventName", name) == name
         assert self.host == "gemini" or reply.json.keys() <= {"systemMessage", "hookSpecificOutput"}
         return reply
+
+    def reply_to(self, event):
+        return Reply(run("hook", self.host, input=event, cwd=self.root))
 
     def start(self, source="startup", **fields):
         return self.send("SessionStart", source=source, **fields)

@@ -34,6 +34,8 @@ class Request:
 
     system: str
     results: list[str]
+    said: str = ""
+    """The user's last message."""
 
 
 class ChatModel(BaseChatModel):
@@ -49,6 +51,7 @@ class ChatModel(BaseChatModel):
     def _generate(self, messages, stop=None, run_manager=None, **options):
         system = "".join(message.text for message in messages if message.type == "system")
         request = Request(system, [message.text for message in messages if message.type == "tool"])
+        request.said = next((message.text for message in reversed(messages) if message.type == "human"), "")
         calls = [{"name": tool, "args": arguments, "id": uuid.uuid4().hex} for tool, arguments in self.answer(request)]
         return ChatResult(generations=[ChatGeneration(message=AIMessage("" if calls else "done", tool_calls=calls))])
 
@@ -58,6 +61,7 @@ class Scripted:
         self.is_async = is_async
         self.requests = []
         self.turns = []
+        self.message = "Go on."
         self.waiting = []
         """The reasons for which the last run stopped to ask."""
 
@@ -97,7 +101,7 @@ class Deep(Scripted):
 
     def _run(self, conversation, approvals):
         decisions = [{"type": "approve" if approved else "reject"} for approved in approvals or ()]
-        given = Command(resume={"decisions": decisions}) if approvals else {"messages": [("user", "Go on.")]}
+        given = Command(resume={"decisions": decisions}) if approvals else {"messages": [("user", self.message)]}
         arguments = given, {"configurable": {"thread_id": conversation}}
         self.result = asyncio.run(self.agent.ainvoke(*arguments)) if self.is_async else self.agent.invoke(*arguments)
         stops = self.result.get("__interrupt__", ())
@@ -111,8 +115,9 @@ class Deep(Scripted):
 
 
 class Pydantic(Scripted):
-    def __init__(self, root, is_async=False, *, can_ask=True, capabilities=(), tools=(), **options):
+    def __init__(self, root, is_async=False, *, can_ask=True, capabilities=(), tools=(), after=(), **options):
         super().__init__(is_async)
+        self._after = after
         self.store = {}
         self._root, self._capabilities, self._tools = root, capabilities, tools
         self._options = options | {"approvals": can_ask}
@@ -134,13 +139,15 @@ class Pydantic(Scripted):
             instructions="Be brief.",
             tools=[read_file, write_file, *self._tools],
             output_type=[str, pydantic_ai.DeferredToolRequests] if self._options["approvals"] else str,
-            capabilities=[*self._capabilities, NestedSkills(self._root, **self._options | options)],
+            capabilities=[*self._capabilities, NestedSkills(self._root, **self._options | options), *self._after],
         )
 
     def _respond(self, messages, info):
-        sent = (part for message in parts.post_compaction_window(messages) for part in message.parts)
+        sent = [part for message in parts.post_compaction_window(messages) for part in message.parts]
         results = [part.model_response_str(wrap_if_error=False) for part in sent if part.part_kind == "tool-return"]
-        calls = [parts.ToolCallPart(*call) for call in self.answer(Request(info.instructions, results))]
+        said = next((part.content for part in reversed(sent) if part.part_kind == "user-prompt"), "")
+        request = Request(info.instructions or "", results, said if isinstance(said, str) else "\n".join(said))
+        calls = [parts.ToolCallPart(*call) for call in self.answer(request)]
         return parts.ModelResponse(calls or [parts.TextPart("done")])
 
     def _run(self, conversation, approvals):
@@ -150,7 +157,7 @@ class Pydantic(Scripted):
             answers = dict(zip(ids, approvals, strict=True))
             options["deferred_tool_results"] = pydantic_ai.DeferredToolResults(approvals=answers)
         else:
-            options["user_prompt"] = "Go on."
+            options["user_prompt"] = self.message
         self.result = asyncio.run(self.agent.run(**options)) if self.is_async else self.agent.run_sync(**options)
         self.store[conversation] = self.result.all_messages_json()
         self.waiting = [about["reason"] for about in getattr(self.result.output, "metadata", {}).values()]

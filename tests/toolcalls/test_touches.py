@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nested_skills.base.mount import Mount
 from nested_skills.toolcalls import touches
 
 FILES = ["api/src/a.ts", "api/src/b.ts", "api/.env", "web/src/a.ts", "my docs/x.md", "test/t.py", "top.md"]
@@ -38,8 +39,14 @@ def relative(paths, root):
     return [os.path.relpath(path, root) for path in paths]
 
 
+def call(tool, arguments, cwd, cwd_is_final=False):
+    return touches.in_tool_call(
+        tool, arguments, touches.starting_directory(tool, arguments, cwd) if cwd_is_final else cwd
+    )
+
+
 def bash(command, cwd, **options):
-    return touches.in_tool_call("Bash", {"command": command}, cwd, **options)
+    return call("Bash", {"command": command}, cwd, **options)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +115,7 @@ def test_absolute_home_and_virtual_paths(root, monkeypatch):
     expected = [f"{root}/api/.env"]
     assert touches.in_tool_call("Read", {"file_path": expected[0]}, f"{root}/web").paths == expected
     assert touches.in_tool_call("Read", {"file_path": "~/.env"}, root).paths == expected
-    assert touches.in_tool_call("read_file", {"file_path": "/api/.env"}, root, virtual_paths=True).paths == expected
+    assert touches.in_tool_call("read_file", {"file_path": "/api/.env"}, root, mount=Mount(root, "/")).paths == expected
     for command in ("rm ~/.env", 'rm "$HOME/.env"', "cd; rm .env"):
         assert bash(command, root).writes == expected
 
@@ -298,7 +305,7 @@ TOOLS = st.sampled_from(["bash", "read", "write", "glob", "grep", "apply_patch",
 
 @given(TOOLS, st.dictionaries(KEYS, VALUES) | VALUES, st.booleans())
 def test_any_arguments_give_only_usable_paths(root, tool, arguments, cwd_is_final):
-    found = touches.in_tool_call(tool, arguments, root, cwd_is_final=cwd_is_final)
+    found = call(tool, arguments, root, cwd_is_final)
     for path in found.paths + found.writes + touches.in_prompt(arguments, root):
         assert os.path.isabs(path)
         assert b"\0" not in os.fsencode(path)
@@ -306,7 +313,7 @@ def test_any_arguments_give_only_usable_paths(root, tool, arguments, cwd_is_fina
 
 def test_nothing_slow_is_imported(root):
     program = (
-        "import os, re, sys, __future__, nested_skills; before = set(sys.modules);"
+        "import collections.abc, os, re, sys, __future__, nested_skills; before = set(sys.modules);"
         "from nested_skills.toolcalls import touches; touches.in_tool_call('bash', 'ls a*', '.');"
         "print(*sorted(set(sys.modules) - before))"
     )

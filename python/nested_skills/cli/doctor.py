@@ -44,7 +44,7 @@ def run_doctor(arguments: Namespace) -> int:
     if not trusted and not problems and any(checkup.installed for checkup in checkups):
         problems.append(f"This project's skills are off. To turn them on: nested-skills trust {quote(root)}")
     try:
-        Project(root, root).session()
+        Project(root, root).checked().session()
     except ValueError as error:
         problems.append(str(error))
     if arguments.json:

@@ -7,8 +7,9 @@ import os
 import sys
 
 from ..base.printable import one_line
+from ..hosts.abilities import HOOK_HOSTS
+from ..hosts.hooks import hook_host
 from ..hosts.hooks.answer import answer
-from ..hosts.hooks.dialects import DIALECTS
 from ..hosts.hooks.event import Event
 
 TYPE_CHECKING = False
@@ -22,7 +23,7 @@ _MAX_EVENT_BYTES = 64 * 1024 * 1024
 def configure_hook(parser: ArgumentParser) -> None:
     from .flags import add_root
 
-    parser.add_argument("host", nargs="*", metavar="HOST", help=f"the agent that sends it: {', '.join(DIALECTS)}")
+    parser.add_argument("host", nargs="*", metavar="HOST", help=f"the agent that sends it: {', '.join(HOOK_HOSTS)}")
     add_root(parser)
 
 
@@ -47,8 +48,8 @@ def hook(words: list[str]) -> None:
 
 def _read_event(words: list[str]) -> Event:
     root = words[2] if len(words) == 3 and words[1] == "--root" else None
-    if not words or words[0] not in DIALECTS or (len(words) > 1 and not root):
-        raise ValueError(f"call it with one of {', '.join(DIALECTS)}, and at most --root DIR after that")
+    if not words or words[0] not in HOOK_HOSTS or (len(words) > 1 and not root):
+        raise ValueError(f"call it with one of {', '.join(HOOK_HOSTS)}, and at most --root DIR after that")
     if sys.stdin is None or sys.stdin.isatty():
         raise ValueError(f"it reads an agent's event on stdin. To set that up: nested-skills install {words[0]}")
     text = sys.stdin.buffer.read(_MAX_EVENT_BYTES + 1)
@@ -60,7 +61,7 @@ def _read_event(words: list[str]) -> Event:
         raise ValueError(f"the event on stdin is not JSON: {error}") from None
     if not isinstance(fields, dict):
         raise ValueError("the event on stdin is not a JSON object")
-    return Event(DIALECTS[words[0]], fields, root)
+    return Event(hook_host(words[0]), fields, root)
 
 
 def _write(descriptor: int, line: str) -> None:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 
+from .. import _core
 from ..base.folders import project_root
 from ..base.paths import is_within
 from ..base.printable import one_line
+from ..errors import ConfigError
 from ..policy.trust import Trust
 from ..session.session import Session, open_session
 from ..settings.config import read_settings
 from ..settings.options import INTEGRATION_DEFAULTS, Settings
+from .driver import Driver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +24,10 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """Raises `ConfigError` for a wrong configuration file: its permissions are unknown, so nothing may be shown.
+    """`from_host` counts only in a trusted project, because hosts read such settings from the project's own files.
 
-    `from_host` counts only in a trusted project, because hosts read such settings from the project's own files.
+    If a configuration file is wrong, its permissions are unknown. `fault` then says why, no skill is shown or
+    loaded, and the guard goes on working.
     """
 
     def __init__(self, directory: str, root: str | None = None, from_host: Settings | None = None) -> None:
@@ -32,8 +36,29 @@ class Project:
         self.root = os.path.realpath(root) if root else project_root(directory)
         self._trust = Trust()
         self.trusted = self._trust.lacking(self.root) is None
-        settings = INTEGRATION_DEFAULTS.overlaid(read_settings(self.root if self.trusted else None))
-        self.settings = settings.overlaid(from_host) if from_host and self.trusted else settings
+        self.fault: ConfigError | None = None
+        try:
+            settings = INTEGRATION_DEFAULTS.overlaid(read_settings(self.root if self.trusted else None))
+            self.settings = settings.overlaid(from_host) if from_host and self.trusted else settings
+            self._check_pinned()
+        except ConfigError as error:
+            self.fault = error
+            self.settings = Settings({"permissions": self._raise_fault, "trusted": False})
+
+    def _check_pinned(self) -> None:
+        index = _core.unwalked(self.root, self.settings.for_core()) if self.settings.pinned else None
+        for scope in self.settings.pinned:
+            if index and index.locate(scope) is None:
+                raise ConfigError(f"pinned must name directories inside the root, not {scope!r}")
+
+    def _raise_fault(self, skill: _core.Skill) -> str:
+        raise self.fault or ConfigError()
+
+    def checked(self) -> Project:
+        """For a host that answers with an error while the configuration is wrong."""
+        if self.fault:
+            raise self.fault
+        return self
 
     def trusts(self, location: str) -> bool:
         """Whether the skill file at `location` may reach a model."""
@@ -43,9 +68,30 @@ class Project:
         self, state: dict[str, Any] | None = None, index: Index | None = None, **options: Unpack[ConversationOptions]
     ) -> Session:
         """A new session, or the one in `state`, under today's trust and settings. `permissions` add to the files'."""
-        settings = self.settings.replace(directory=self.directory, trusted=self._trust).overlaid(Settings(options))
+        ours = Settings({"directory": self.directory, "trusted": self._trust})
+        settings = ours.overlaid(self.settings).overlaid(Settings(options))
         # An untrusted folder may be anything, such as `/`, so it is never walked.
         return open_session(index or self.root, settings, state, may_walk=self.trusted)
+
+    def driver(
+        self,
+        state: dict[str, Any] | None = None,
+        index: Index | None = None,
+        *,
+        or_afresh: bool = False,
+        **options: Unpack[ConversationOptions],
+    ) -> Driver:
+        """With `or_afresh`, a state that cannot be read is left behind. The worst that follows is a repeat."""
+        try:
+            return Driver(self.session(state, index, **options))
+        except ValueError:
+            if not or_afresh:
+                raise
+            return Driver(self.session(None, index, **options))
+
+    def guard(self) -> Driver:
+        """A driver for checks alone, which reads nothing before it is asked."""
+        return self.driver(has_catalog=False, gate=True)
 
     def notice(self) -> str | None:
         """What to tell the user, once, if this project's sessions have withheld a skill for lack of trust."""

@@ -1,4 +1,4 @@
-"""What the adapters for agent frameworks share: a session that follows a conversation's message history.
+"""What the adapters for agent frameworks share: a driver that follows a conversation's message history.
 
 Announcements are made just before a model request, for one tool result after another. So parallel calls cannot race,
 and a framework that cuts a long result short has already done so.
@@ -6,33 +6,22 @@ and a framework that cuts a long result short has already done so.
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from .._core import Index
+from ..driver.driver import LOAD_TOOL, Driver
+from ..driver.verdict import Verdict
 from ..errors import SkillError
-from ..policy.guard import why_consent_is_needed
-from ..session.session import Session
-from ..settings import checks
-from ..settings.options import DISCOVERY
-from ..text.escaping import attribute
-from ..toolcalls.touches import Touches, in_tool_call
+from ..session.session import Session, open_session, settings_for
+from ..settings.types import StrPath, ToolKind
+from ..text.announcement import holds_announcement
 
 STATE_KEY = "nested_skills"
-LOAD_TOOL = "load_skill"
-LOAD_DESCRIPTION = "Load a skill's instructions. Give its name as it was listed or announced."
-
-_ADVICE = f"When a task fits the description of one of these skills, call {LOAD_TOOL} with its name before going on."
-_ANNOUNCEMENT = "<nested-skills scope="
-# The program decides these, never a history, which may have come back from a browser.
-_NOT_SAVED: dict[str, Any] = {"root": "", "options": {}, "discovery": {}}
 
 _Holder = TypeVar("_Holder")
-TouchesOf: TypeAlias = Callable[[str, dict[str, Any], str], Touches]
-"""From a tool's name, its arguments and the working directory to what the call touches."""
 
 
 @dataclass(frozen=True)
@@ -48,100 +37,85 @@ class ToolResult:
 
 
 def loads_first(results: Iterable[tuple[_Holder, ToolResult]]) -> list[tuple[_Holder, ToolResult]]:
-    """The order to announce in: a load has shown its name before any touch of its turn could take that."""
+    """The order to announce in. A load has already shown its name, so no touch of the same turn may take that."""
     return sorted(results, key=lambda pair: (pair[1].turn, pair[1].tool != LOAD_TOOL))
 
 
-class Setup:
+class AgentSetup:
     """What every conversation of one agent has in common."""
 
     def __init__(
         self,
-        source: Index | str | os.PathLike[str],
-        options: dict[str, Any],
-        edit_guard: bool,
-        touches_of: TouchesOf = in_tool_call,
+        source: Index | StrPath,
+        options: Mapping[str, object],
+        tools: Mapping[str, ToolKind] | None,
+        mount: StrPath | None,
+        shell_sees_mount: bool = True,
     ) -> None:
+        self._settings = settings_for(source, options)
+        self._tools, self._mount, self._shell_sees_mount = tools, mount, shell_sees_mount
         # A wrong root or option fails now, and not in the middle of a run.
-        self._index = Session(source, **options).index
-        self.root = self._index.location
-        self._source = source if isinstance(source, Index) else self.root
-        self._options = options
-        self._edit_guard = checks.flag("edit_guard", edit_guard)
-        self._touches_of = touches_of
-        self._directory = os.path.join(self.root, options.get("directory") or "")
+        self._index = self._driver(open_session(source, self._settings)).session.index
+        self._source = source if isinstance(source, Index) else self._index.location
 
-    def thread(self, saved: Any) -> Thread:
-        """The conversation that `Thread.saved` gave, or a new one if that is missing or cannot be read."""
+    def history(self, saved: Any) -> History:
+        """The conversation that `History.saved` gave, or a new one if that is missing or cannot be read."""
         with suppress(KeyError, TypeError, ValueError):
-            options = {name: value for name, value in self._options.items() if name not in DISCOVERY}
-            session = Session.restore(saved["session"] | _NOT_SAVED, self._index, **options)
-            return Thread(self, session, set(saved["announced_in"]), is_new=False)
-        session = Session(self._source, **self._options)
+            session = open_session(self._index, self._settings, saved["session"])
+            return History(self._driver(session), set(saved["announced_in"]), is_new=False)
+        session = open_session(self._source, self._settings)
         # If the options call for a walk, it is made once a conversation and not on every step.
         self._index = session.index
-        return Thread(self, session, set(), is_new=True)
+        return History(self._driver(session), set(), is_new=True)
 
-    def touches(self, tool: str, arguments: dict[str, Any]) -> Touches:
-        return self._touches_of(tool, arguments, self._directory)
-
-    def why_ask(self, session: Session, tool: str, arguments: dict[str, Any]) -> str | None:
-        """Why the user must approve a call before it runs, if they must."""
-        reason = None
-        if tool == LOAD_TOOL and not self._options.get("ask"):
-            # Loading says what is wrong with the name.
-            with suppress(SkillError, TypeError):
-                skill = session.find(arguments.get("name", ""))
-                if session.permission(skill) == "ask":
-                    reason = f'loads the skill "{attribute(skill.id)}", whose permission is "ask"'
-        elif self._edit_guard:
-            reason = why_consent_is_needed(self.touches(tool, arguments), session.index)
-        return reason and f"This call {reason}."
+    def _driver(self, session: Session) -> Driver:
+        driver = Driver(session, tools=self._tools, mount=self._mount)
+        driver.shell_sees_mount = self._shell_sees_mount
+        return driver
 
 
-class Thread:
-    """One conversation."""
+class History:
+    """One conversation, as far as its messages have been followed."""
 
-    def __init__(self, setup: Setup, session: Session, announced_in: set[str], is_new: bool) -> None:
-        self.session = session
+    def __init__(self, driver: Driver, announced_in: set[str], is_new: bool) -> None:
+        self.driver = driver
         self.is_new = is_new
         """Nothing was saved, so every result in the history is still to be announced for, and not only the latest."""
-        self._setup = setup
         self._announced_in = announced_in
+        """The calls whose results carry an announcement."""
 
     def announce(self, result: ToolResult) -> str | None:
-        """The announcement that belongs with a result. An earlier run may have appended it already."""
+        """The announcement to append to a result, unless an earlier run has appended it."""
         if result.tool == LOAD_TOOL:
             self.note_load(result.arguments)
             return None
-        news = self.session.touch(*self._setup.touches(result.tool, result.arguments).paths)
+        news = self.driver.after_tool(result.tool, result.arguments)
         if news is None:
             return None
-        self._announced_in.add(result.call_id)
-        return news.text
+        if news.skills:
+            self._announced_in.add(result.call_id)
+        return None if news.text in result.text else news.text
 
     def note_load(self, arguments: dict[str, Any]) -> None:
-        """The tool may run on a copy of the session, and a name must go on meaning what it loaded."""
-        with suppress(SkillError, OSError, TypeError):
-            self.session.load(arguments.get("name", ""), ask=lambda _: True)
+        """The tool may have run on a copy of the session, and a name must go on meaning what it loaded."""
+        with suppress(SkillError, TypeError):
+            self.driver.session.note_load(self.driver.session.find(arguments.get("name", "")))
 
     def notice_compaction(self, visible: Iterable[ToolResult]) -> None:
         """However the history was shortened, what matters is whether the model can still see each announcement."""
-        still_seen = (result.call_id for result in visible if _ANNOUNCEMENT in result.text)
+        still_seen = (result.call_id for result in visible if holds_announcement(result.text))
         if self._announced_in and self._announced_in.difference(still_seen):
-            self.session.compacted()
+            self.driver.session.compacted()
             self._announced_in.clear()
 
-    def instructions(self) -> str:
-        catalog = self.session.catalog()
-        return catalog and f"{_ADVICE}\n{catalog}"
-
-    def load(self, name: str, approved: bool) -> str:
-        return self.session.load(name, ask=(lambda _: True) if approved else None)
-
     def saved(self) -> dict[str, Any]:
-        return {"session": self.session.state() | _NOT_SAVED, "announced_in": sorted(self._announced_in)}
+        # The program decides the root and the options, never a history, which may have come back from a browser.
+        state = self.driver.session.state()
+        return {
+            "session": {key: state[key] for key in ("version", "conversation")},
+            "announced_in": sorted(self._announced_in),
+        }
 
 
-def refusal(reason: str, remedy: str) -> str:
-    return f"{reason} That needs the user's consent, and this agent cannot ask: {remedy}."
+def cannot_ask(verdict: Verdict, why: str) -> str:
+    return f"{verdict.reason} It was not run, as this agent cannot ask: {why}."

@@ -1,12 +1,12 @@
 """Nested, gated skills for Pydantic AI."""
 
-import os
-from collections.abc import Iterator, Sequence
+from asyncio import to_thread
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Unpack
 
 from pydantic_ai import ApprovalRequired, FunctionToolset, RunContext, Tool, ToolDefinition, ToolFailed
-from pydantic_ai.capabilities import AbstractCapability, CapabilityState
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, CapabilityState
 from pydantic_ai.messages import (
     InstructionPart,
     ModelMessage,
@@ -18,82 +18,70 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestContext
 
 from .._core import Index
+from ..driver.driver import LOAD_DESCRIPTION, LOAD_TOOL
 from ..errors import SkillError
 from ..settings.checks import flag
-from .framework import LOAD_DESCRIPTION, LOAD_TOOL, STATE_KEY, Setup, Thread, ToolResult, loads_first, refusal
+from ..settings.types import SessionOptions, StrPath, ToolKind
+from .framework import STATE_KEY, AgentSetup, History, ToolResult, cannot_ask, loads_first
 
 
 @dataclass
 class _Run:
-    thread: Thread | None = None
+    history: History | None = None
 
 
 class NestedSkills(AbstractCapability[Any]):
     """Lists the skills of a project, announces nested ones as their files are touched, and loads them.
 
     With `approvals`, a call that needs consent is deferred for approval, which the agent must be set up to handle;
-    without, it is refused. `options` are those of `Session`.
+    without, it is refused. `tools` and `mount` are those of `Driver`, and `options` those of `Session`.
     """
 
     _run: ClassVar[CapabilityState[_Run]] = CapabilityState(_Run)
+    # The base class is a dataclass with none of our fields, so to it any two would be equal.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     def __init__(
         self,
-        source: Index | str | os.PathLike[str] = ".",
+        source: Index | StrPath = ".",
         *,
         approvals: bool = False,
-        edit_guard: bool = True,
-        **options: Any,
+        mount: StrPath | None = None,
+        tools: Mapping[str, ToolKind] | None = None,
+        **options: Unpack[SessionOptions],
     ) -> None:
         super().__init__()
-        self._setup = Setup(source, options, edit_guard)
+        self._setup = AgentSetup(source, options, tools, mount)
         self._approvals = flag("approvals", approvals)
 
-    def _thread(self, ctx: RunContext[Any]) -> Thread:
-        run = self._run(ctx)
-        run.thread = run.thread or self._setup.thread(_saved(ctx.messages))
-        return run.thread
+    def get_ordering(self) -> CapabilityOrdering:
+        """Last, so that it sees the history after every other capability has trimmed it."""
+        return CapabilityOrdering(position="innermost")
 
     def get_toolset(self) -> FunctionToolset[Any]:
+        # Pydantic AI runs a tool that is not async in a thread.
         def load(ctx: RunContext[Any], name: str) -> str:
             try:
-                return self._thread(ctx).load(name, ctx.tool_call_approved)
+                return self._history(ctx).driver.load(name, agreed=ctx.tool_call_approved)
             except (SkillError, OSError) as error:
                 raise ToolFailed(str(error)) from None
 
         return FunctionToolset([Tool(load, name=LOAD_TOOL, description=LOAD_DESCRIPTION)])
 
+    # The disk is read, and callbacks run, off the event loop.
     async def before_run(self, ctx: RunContext[Any]) -> None:
         # Now, before a history processor can drop the message that holds the state.
-        self._thread(ctx)
+        await to_thread(self._history, ctx)
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
-        """Appends announcements to the latest tool results, and saves the state where the model is not sent it."""
-        thread, visible = self._thread(ctx), post_compaction_window(messages)
-        thread.notice_compaction(result for _, result in _results(visible))
-        last_response = max((at for at, message in enumerate(visible) if message.kind == "response"), default=0)
-        changed = {}
-        for part, result in loads_first(_results(visible if thread.is_new else visible[last_response:])):
-            if (news := thread.announce(result)) and news not in result.text:
-                changed[id(part)] = replace(part, content=_appended(part.content, news))
-        thread.is_new = False
-        *earlier, last = [
-            replace(message, parts=[changed.get(id(part), part) for part in message.parts])
-            if isinstance(message, ModelRequest) and any(id(part) in changed for part in message.parts)
-            else message
-            for message in messages
-        ]
-        # The latest request is the one message that compaction must keep. Each run leaves one copy of the state.
-        earlier = [_without_state(message) if message.run_id == ctx.run_id else message for message in earlier]
-        return [*earlier, replace(last, metadata={**(last.metadata or {}), STATE_KEY: thread.saved()})]
+        return await to_thread(self._with_announcements, ctx, messages)
 
-    async def before_model_request(
+    async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         """Adds the catalog. `get_instructions` is asked before the history is processed, and would lag a step."""
-        thread = self._thread(ctx)
-        thread.notice_compaction(result for _, result in _results(post_compaction_window(request_context.messages)))
-        if text := thread.instructions():
+        if text := await to_thread(self._instructions, ctx, request_context.messages):
             parameters = request_context.model_request_parameters
             parts = [*(parameters.instruction_parts or ()), InstructionPart(text, dynamic=True)]
             request_context.model_request_parameters = replace(parameters, instruction_parts=parts)
@@ -103,12 +91,45 @@ class NestedSkills(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
         # As the model wrote them: validation may have made a path into a `Path`, or the whole into a model.
-        why = self._setup.why_ask(self._thread(ctx).session, call.tool_name, call.args_as_dict())
-        if why is None or ctx.tool_call_approved:
+        verdict = await to_thread(lambda: self._history(ctx).driver.before_tool(call.tool_name, call.args_as_dict()))
+        # A load refuses by itself.
+        if verdict.action == "deny" and call.tool_name != LOAD_TOOL:
+            raise ToolFailed(verdict.reason)
+        if verdict.action != "ask" or ctx.tool_call_approved:
             return args
         if self._approvals:
-            raise ApprovalRequired(metadata={"reason": why})
-        raise ToolFailed(refusal(why, "it was made without approvals=True"))
+            raise ApprovalRequired(metadata={"reason": verdict.reason})
+        raise ToolFailed(cannot_ask(verdict, "it was made without approvals=True"))
+
+    def _history(self, ctx: RunContext[Any]) -> History:
+        run = self._run(ctx)
+        run.history = run.history or self._setup.history(_saved(ctx.messages))
+        return run.history
+
+    def _instructions(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> str:
+        history = self._history(ctx)
+        history.notice_compaction(result for _, result in _results(post_compaction_window(messages)))
+        return history.driver.instructions()
+
+    def _with_announcements(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
+        """Appends announcements to the latest tool results, and saves the state where the model is not sent it."""
+        history, visible = self._history(ctx), post_compaction_window(messages)
+        history.notice_compaction(result for _, result in _results(visible))
+        last_response = max((at for at, message in enumerate(visible) if message.kind == "response"), default=0)
+        changed = {}
+        for part, result in loads_first(_results(visible if history.is_new else visible[last_response:])):
+            if news := history.announce(result):
+                changed[id(part)] = replace(part, content=_appended(part.content, news))
+        history.is_new = False
+        *earlier, last = [
+            replace(message, parts=[changed.get(id(part), part) for part in message.parts])
+            if isinstance(message, ModelRequest) and any(id(part) in changed for part in message.parts)
+            else message
+            for message in messages
+        ]
+        # The latest request is the one message that compaction must keep. Each run leaves one copy of the state.
+        earlier = [_without_state(message) if message.run_id == ctx.run_id else message for message in earlier]
+        return [*earlier, replace(last, metadata={**(last.metadata or {}), STATE_KEY: history.saved()})]
 
 
 def _without_state(message: ModelMessage) -> ModelMessage:

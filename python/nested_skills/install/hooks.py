@@ -21,7 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..hosts.hooks.dialects import Dialect
+    from ..hosts.hooks.host import HookHost
     from .jsonc import Keys
 
 _PROGRAM = "'from nested_skills.cli import main; main()'"
@@ -32,25 +32,21 @@ _SHELL_WORD = r"""(?:'[^']*'|"[^"`]*"|[^\s'"`;&|<>()])++"""
 class Hooks:
     """For each method, `root` is the project's, or `None` for the user's own settings."""
 
-    def __init__(self, host: Dialect) -> None:
+    def __init__(self, host: HookHost) -> None:
         self.host = host
-
-    def file(self, root: str | None) -> str:
-        folder, name = (root, self.host.project_file) if root else (self.host.user_folder(), self.host.user_file)
-        return os.path.abspath(os.path.join(folder, name))
 
     def command(self) -> str:
         """Keep this the same across releases: Codex asks the user to approve each change."""
         # -P keeps the project's directory off the import path, and -E a PYTHONPATH that names it.
         # -c starts quicker than -m.
         call = f"-E -P -c {_PROGRAM} hook {self.host.name}"
-        if os.name == "nt" and self.host.name != "claude":
+        if os.name == "nt" and self.host.runs_powershell_on_windows:
             return "& '{}' {}; exit 0".format(sys.executable.replace("'", "''"), call)
         # Gemini CLI expands $NAME in its settings, and takes a missing program for a refusal of the tool.
         return "{} {} || true".format(shlex.quote(sys.executable).replace("$", "$''"), call)
 
     def install(self, root: str | None) -> list[str]:
-        file = JsonFile(self.file(root))
+        file = JsonFile(self.host.settings_file(root))
         ours = self._ours(file)
         for keys, _ in ours:
             file.replace([*keys, "command"], self.command())
@@ -64,7 +60,7 @@ class Hooks:
         return [*lines, *self.switched_off(root), *self.steps_left(root)]
 
     def uninstall(self, root: str | None) -> list[str]:
-        file = JsonFile(self.file(root))
+        file = JsonFile(self.host.settings_file(root))
         for keys, _ in reversed(self._ours(file)):
             _, event, group, *_ = keys
             is_alone = len(file.value["hooks"][event][group]["hooks"]) == 1
@@ -77,11 +73,11 @@ class Hooks:
         return [f"Removed the hooks from {file.path}"]
 
     def is_installed(self, root: str | None) -> bool:
-        return bool(self._ours(JsonFile(self.file(root))))
+        return bool(self._ours(JsonFile(self.host.settings_file(root))))
 
     def problem(self, root: str | None) -> str | None:
         """`None` if every event has our hook, and its command answers."""
-        file = JsonFile(self.file(root))
+        file = JsonFile(self.host.settings_file(root))
         commands = sorted({command for _, command in self._ours(file)})
         if missing := self._missing(file):
             fault: str | None = f"{file.path} has no hook of ours for {', '.join(missing)}"
@@ -93,40 +89,21 @@ class Hooks:
 
     def steps_left(self, root: str | None) -> list[str]:
         """What only the user can do before the host runs the hooks."""
-        file, title, steps = JsonFile(self.file(root)), self.host.title, []
+        file, title, steps = JsonFile(self.host.settings_file(root)), self.host.title, []
         if not self.host.reads_comments and not _is_plain_json(file.path):
             steps.append(f"{title} ignores a file with comments or trailing commas: take them out of {file.path}")
         if not self.host.reads_byte_order_mark and file.has_byte_order_mark:
             steps.append(f"{title} cannot read a file with a byte-order mark: save {file.path} without one.")
-        if self.host.name == "codex" and not self._is_approved_in_codex(file):
-            also = ", trust this folder when it asks," if root else ""
-            steps.append(f"Codex skips hooks until you approve them: start it{also} and approve them in /hooks.")
-        return steps
+        places = [(str(keys[1]), int(keys[2]), int(keys[4])) for keys, _ in self._ours(file)]
+        return steps + self.host.steps_left(root, places)
 
     def switched_off(self, root: str | None) -> list[str]:
         """Says so if the settings turn all hooks off. The nearest file that has the switch decides."""
-        shared = [os.path.join(root, ".claude", "settings.json")] if root and self.host.name == "claude" else []
-        for path in [self.file(root), *shared, self.file(None)]:
+        for path in self.host.settings_files(root):
             with suppress(SkillError, OSError):
-                settings = JsonFile(path).value
-                is_on = _member(settings, "hooksConfig", dict).get("enabled")
-                is_off = settings.get("disableAllHooks", not is_on if isinstance(is_on, bool) else None)
-                if isinstance(is_off, bool):
-                    return [f"{path} turns all hooks off: turn them on there."] if is_off else []
+                if (are_on := self.host.hooks_are_on(JsonFile(path).value)) is not None:
+                    return [] if are_on else [f"{path} turns all hooks off: turn them on there."]
         return []
-
-    def _is_approved_in_codex(self, file: JsonFile) -> bool:
-        """Codex files an approval under the hook's place in its file."""
-        try:
-            config = _core.parse_toml(_core.read_text(os.path.join(self.host.user_folder(), "config.toml")))
-            for (_, event, group, _, handler), _ in self._ours(file):
-                snake_case = re.sub(r"(?<=.)([A-Z])", r"_\1", str(event)).lower()
-                approval = config["hooks"]["state"][f"{file.path}:{snake_case}:{group}:{handler}"]
-                if not approval["trusted_hash"] or approval.get("enabled") is False:
-                    return False
-        except (OSError, KeyError, TypeError, ValueError):
-            return False
-        return True
 
     def _missing(self, file: JsonFile) -> list[str]:
         present = {keys[1] for keys, _ in self._ours(file)}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ..hosts.hooks.dialects import DIALECTS
+from ..hosts.abilities import HOOK_HOSTS
+from ..hosts.hooks import hook_host
 from .hooks import Hooks
 
-HOSTS = ("opencode", *DIALECTS)
+HOSTS = ("opencode", *HOOK_HOSTS)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ if TYPE_CHECKING:
 
 
 def installer(host: str) -> Installer:
-    if host in DIALECTS:
-        return Hooks(DIALECTS[host])
+    if host in HOOK_HOSTS:
+        return Hooks(hook_host(host))
     from . import opencode as setup
 
     return setup

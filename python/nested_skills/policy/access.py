@@ -37,9 +37,9 @@ class Access:
         """Why the model must never hear of the skill, if it must not."""
         if not skill.model_invocable:
             return "only the user can invoke it"
-        if self.permission(skill) == "deny":
-            return "the user's permissions deny it"
-        return None if self.is_trusted(skill) else "its project is not trusted"
+        if not self.is_trusted(skill):
+            return "its project is not trusted"
+        return "the user's permissions deny it" if self.permission(skill) == "deny" else None
 
     def require_for_user(self, skill: Skill) -> None:
         """What a user invokes reaches the model too."""

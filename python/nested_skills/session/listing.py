@@ -83,6 +83,8 @@ class Listing:
         conversation = self._conversation
         conversation.told.clear()
         conversation.frozen = conversation.scope_table = None
+        if not self._settings.has_catalog:
+            return
         entries = self._current(reversed(conversation.touched))
         conversation.reorder(entry.skill.id for entry in entries)
         listed, omitted = self.fitted(entries)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import errno
 import os
 from _thread import RLock
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from .. import _core
 from .._core import Index, Skill
 from ..base.log import log
+from ..base.mount import NO_MOUNT, Mount
 from ..base.paths import is_nameable
 from ..discovery.view import View, depth
 from ..errors import SkillError
@@ -42,10 +43,11 @@ class Session:
         self, source: Index | hints.StrPath, settings: Settings, conversation: Conversation | None, may_walk: bool
     ) -> None:
         index = source if isinstance(source, Index) else _core.unwalked(source, settings.for_core())
-        self._settings = settings
-        self._directory = os.path.abspath(os.path.join(index.location, settings.directory or "."))
-        if settings.directory is not None and conversation is None and not os.path.isdir(self._directory):
-            raise NotADirectoryError(errno.ENOTDIR, "directory must be an existing directory", self._directory)
+        self.settings = settings
+        self.mount = NO_MOUNT
+        self.directory = os.path.abspath(os.path.join(index.location, settings.directory or "."))
+        if settings.directory is not None and conversation is None and not os.path.isdir(self.directory):
+            raise NotADirectoryError(errno.ENOTDIR, "directory must be an existing directory", self.directory)
         self._lock = RLock()
         self._access = Access(settings)
         is_trusted = None if settings.trusted is True else self._access.is_trusted
@@ -66,7 +68,7 @@ class Session:
 
     def catalog(self) -> str:
         """The `<available_skills>` block, or `""` when there is nothing to list."""
-        return catalog.render(*self._fit(), self._settings.budget)
+        return catalog.render(*self._fit(), self.settings.budget)
 
     def listed(self) -> dict[str, Skill]:
         """The catalog's skills, in order, by the names that it shows."""
@@ -79,6 +81,8 @@ class Session:
     def _fit(self) -> tuple[list[Entry], list[Entry]]:
         with self._lock:
             listed, omitted = self._listing.fitted(self._listing.entries())
+        for entry in listed:
+            entry.file = self.shown_path(entry.file)
         if omitted:
             log(lambda: (f"omitted {entry.skill.id}: the catalog's budget is full" for entry in omitted))
         return listed, omitted
@@ -91,14 +95,14 @@ class Session:
         `max_bytes` bounds the announcement's whole text. Skills for which `known` is true are not announced,
         because the host does that itself.
         """
-        absolute = (os.path.join(self._directory, os.fsdecode(path)) for path in paths)
+        absolute = (os.path.join(self.directory, os.fsdecode(path)) for path in paths)
         located = map(self._view.index.locate, filter(is_nameable, absolute))
         places = [place for place in dict.fromkeys(located) if place is not None]
-        if not places or self._settings.mode == "off":
+        if not places or self.settings.mode == "off":
             return None
         with self._lock:
             # With no catalog, start skills that did not fit in the opening come with a later touch.
-            owes_opening = not self._settings.has_catalog
+            owes_opening = not self.settings.has_catalog
             self._view.check(places + self._listing.start_scopes() if owes_opening else places)
             skills = []
             for place in places:
@@ -128,11 +132,12 @@ class Session:
             if known and known(entry.skill):
                 self._conversation.tell(entry.skill)
             else:
+                entry.file = self.shown_path(entry.file)
                 entries.append(entry)
         if not entries:
             return None
-        draft = Draft(entries, self._settings.budget, max_bytes, by_path=not self._settings.has_catalog)
-        news = draft.finish(self._content_to_inject if self._settings.mode == "inject" else None)
+        draft = Draft(entries, self.settings.budget, max_bytes, by_path=not self.settings.has_catalog)
+        news = draft.finish(self._content_to_inject if self.settings.mode == "inject" else None)
         for skill in news.skills if news else ():
             self._conversation.tell(skill)
         fate = {True: "announced", False: "not announced yet, for lack of room"}
@@ -147,7 +152,7 @@ class Session:
         if not entry.skill.is_nested or self._access.permission(entry.skill) != "allow":
             return None
         try:
-            return skill_content(entry.skill, entry.name)
+            return skill_content(entry.skill, entry.name, self.mount)
         except (SkillError, OSError):
             # It is announced instead, and loading it says what is wrong.
             return None
@@ -158,18 +163,45 @@ class Session:
         Raises `SkillNotFoundError`, or `SkillPermissionError` if it may not be loaded. `ask` stands in for the
         session's own callback.
         """
-        from ..text.content import skill_content
-
         skill = self.find(name, by=by)
         if by == "model":
             # Outside the lock: the user may take a while.
-            self._access.require_for_model(skill, ask or self._settings.ask)
+            self._access.require_for_model(skill, ask or self.settings.ask)
         else:
             self._access.require_for_user(skill)
-        with self._lock:
-            shown = self._listing.name_for_load(skill) if by == "model" else name
+        return self.content(skill, self.note_load(skill) if by == "model" else name, by=by)
+
+    def content(self, skill: Skill, name: str, *, by: hints.By = "model") -> str:
+        """The `<skill_content>` block of a skill whose load has been allowed. It checks nothing."""
+        from ..text.content import skill_content
+
+        text = skill_content(skill, name, self.mount)
         log(lambda: [f"loaded {skill.id} for the {by}"])
-        return skill_content(skill, shown)
+        return text
+
+    def note_load(self, skill: Skill) -> str:
+        """Remember that the model has loaded a skill in another way. Returns the name that it has from now on."""
+        with self._lock:
+            return self._listing.name_for_load(skill)
+
+    def has_shown(self, name: str) -> bool:
+        """Whether the model has been shown one of our skills under this name."""
+        return name in self._conversation.names
+
+    def use_mount(self, path: hints.StrPath) -> None:
+        """Show the model each path as if the root were at `path`."""
+        self.mount = Mount(self.index.location, os.fspath(path))
+
+    def shown_path(self, path: str) -> str:
+        """A path on disk as the model knows it."""
+        return self.mount.shown(path)
+
+    def scopes(self, paths: Iterable[str] | None = None) -> list[str]:
+        """The scopes that the agent started in or has touched; with `paths`, those that cover these."""
+        if paths is None:
+            return [self._listing.directory, *self._conversation.touched]
+        places = filter(None, map(self.index.locate, paths))
+        return [skill.scope for place in places for skill in self._view.covering(place)[:1] if skill.scope]
 
     def find(self, name: str, *, by: hints.By = "model") -> Skill:
         """The skill that `load` would take `name` to mean, whether or not the model may load it."""
@@ -191,9 +223,8 @@ class Session:
 
     def expand(self, message: str) -> str:
         """A user's message, followed by the content of each skill that it invokes as `/name` or `@name`."""
-        from ..text.content import skill_content
-
-        return "\n\n".join([message, *(skill_content(skill, name) for skill, name in self.invoked(message).items())])
+        contents = (self.content(skill, name, by="user") for skill, name in self.invoked(message).items())
+        return "\n\n".join([message, *contents])
 
     def invoked(self, message: str, *, walk: bool = True) -> dict[Skill, str]:
         """The skills that a user's message invokes, with the names typed.
@@ -203,7 +234,7 @@ class Session:
         from ..toolcalls.mentions import mentioned_names
 
         with self._lock:
-            return self._lookup().mentioned(mentioned_names(message, self._directory), walk)
+            return self._lookup().mentioned(mentioned_names(message, self.directory), walk)
 
     def _lookup(self) -> Lookup:
         from .lookup import Lookup
@@ -219,7 +250,7 @@ class Session:
 
         with self._lock:
             if self._conversation.scope_table is None:
-                skills = () if self._settings.mode == "off" else self._view.walk()
+                skills = () if self.settings.mode == "off" else self._view.walk()
                 listed, omitted = self._listing.fitted(self._listing.entries())
                 shown = {entry.skill.id for entry in listed + omitted}
                 hidden = self._listing.visible(skill for skill in skills if skill.is_nested and skill.id not in shown)
@@ -239,7 +270,7 @@ class Session:
     def state(self) -> dict[str, hints.Any]:
         """Plain JSON data for `restore`."""
         with self._lock:
-            return saved_state(self.index, self._settings, self._conversation)
+            return saved_state(self.index, self.settings, self._conversation)
 
     @classmethod
     def restore(

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+
 from ..base.printable import one_line, size
 from ..base.wording import counted, first_few
 from .catalog import Entry, names_that_fit
 from .escaping import attribute, without_tags, xml
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
 
 
 class Announcement:
@@ -40,6 +38,12 @@ class Announcement:
 
     def __repr__(self) -> str:
         return f"<Announcement {self.title}: {self.summary}>"
+
+
+def holds_announcement(text: str) -> bool:
+    import re
+
+    return re.search(r"(?m)^[\d,]+ skills? covers? ", text) is not None
 
 
 class Draft:
@@ -127,6 +131,6 @@ class Draft:
 
     def _line(self, entry: Entry) -> str:
         if self._by_path:
-            file = one_line(entry.skill.location)
+            file = one_line(entry.file)
             return without_tags(f"- {entry.name}: {one_line(entry.description)}\n  File: {file}")
         return f"- {entry.xml_name}: {one_line(entry.xml_description)}"

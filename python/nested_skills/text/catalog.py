@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 class Entry:
     """A skill under the name that one conversation knows it by."""
 
-    __slots__ = ("cost", "description", "name", "skill", "xml_description", "xml_name")
+    __slots__ = ("cost", "description", "file", "name", "skill", "xml_description", "xml_name")
 
     def __init__(self, skill: Skill, name: str, description: str | None = None) -> None:
         self.skill = skill
         self.name = name
+        self.file = skill.location
+        """As the model knows it."""
         self.description = description or skill.description + _preference(skill, name)
         self.xml_name, self.xml_description = xml(name), xml(self.description).strip()
         self.cost = size(self.xml_name) + size(self.xml_description)
@@ -29,7 +31,7 @@ class Entry:
     def markup(self) -> str:
         return (
             f"<skill><name>{self.xml_name}</name><description>{self.xml_description}</description>"
-            f"<location>{xml(self.skill.location)}</location></skill>"
+            f"<location>{xml(self.file)}</location></skill>"
         )
 
 

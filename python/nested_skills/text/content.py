@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..base.mount import NO_MOUNT, Mount
 from ..base.printable import one_line
 from . import escaping
 from .escaping import without_tags
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
 _FILES_LISTED = 10
 
 
-def skill_content(skill: Skill, name: str) -> str:
-    return content_block(name, skill.body(), skill.folder_location, [str(path) for path in skill.resources()])
+def skill_content(skill: Skill, name: str, mount: Mount = NO_MOUNT) -> str:
+    files = [mount.shown(str(path)) for path in skill.resources()]
+    return content_block(name, skill.body(), mount.shown(skill.folder_location), files)
 
 
 def content_block(name: str, body: str, folder: str, files: Sequence[str]) -> str:

@@ -7,50 +7,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from ..base.mount import NO_MOUNT, Mount
+from . import tools
+from .tools import COMMAND_KEYS, FILTER_KEYS, PATCH_KEYS, PATH_KEYS, WORKING_DIRECTORY_KEYS, tool_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
     from .shell import Command
-
-# Tool names are compared in lower case, without `_`, `-` or a server's prefix.
-READ_TOOLS = {
-    "cat",
-    "notebookread",
-    "open",
-    "openfile",
-    "read",
-    "readfile",
-    "readtextfile",
-    "view",
-    "viewfile",
-    "viewimage",
-}
-WRITE_TOOLS = {
-    *("appendfile", "create", "createdirectory", "createfile", "savefile", "write", "writefile", "writetofile"),
-    *("edit", "editfile", "multiedit", "notebookedit", "replace", "replaceinfile", "searchreplace", "strreplace"),
-    *("delete", "deletefile", "deletepath", "movefile", "movepath", "removefile", "renamefile", "save"),
-}
-EDITOR_TOOLS = {"strreplacebasededittool", "strreplaceeditor", "texteditor"}  # They write unless `command` is "view".
-PATCH_TOOLS = {"applydiff", "applypatch", "patch"}
-GLOB_TOOLS = {"filesearch", "findfiles", "glob", "readmanyfiles", "searchfiles"}
-SEARCH_TOOLS = {"grep", "grepsearch", "list", "listdir", "listdirectory", "listfiles", "ls", "searchfilecontent"}
-SHELL_TOOLS = {
-    *("bash", "exec", "execcommand", "execute", "executecommand", "localshell", "runcommand", "runshell"),
-    *("runshellcommand", "runterminalcmd", "shell", "shellcommand", "terminal"),
-}
-KNOWN_TOOLS = READ_TOOLS | WRITE_TOOLS | EDITOR_TOOLS | PATCH_TOOLS | GLOB_TOOLS | SEARCH_TOOLS | SHELL_TOOLS
-
-PATH_KEYS = (
-    *("file_path", "filePath", "filepath", "path", "paths", "file", "files", "filename", "absolute_path"),
-    *("notebook_path", "target_file", "dir_path", "directory", "source", "destination"),
-    *("source_path", "destination_path"),
-)
-WORKING_DIRECTORY_KEYS = ("workdir", "dir_path", "cwd", "directory", "working_directory")
-COMMAND_KEYS = ("command", "cmd", "commands")
-PATCH_KEYS = ("patchText", "patch", "input", "command", "diff")
-FILTER_KEYS = ("glob", "include", "include_pattern")
 
 MAX_PATH = 4096
 
@@ -58,7 +23,7 @@ MAX_PATH = 4096
 class Touches:
     """What one tool call names. Paths are absolute, in order and without repeats; links are not resolved."""
 
-    __slots__ = ("alters", "commands", "paths", "reads", "truncated", "writes")
+    __slots__ = ("alters", "arguments", "commands", "kind", "paths", "reads", "tool", "truncated", "writes")
 
     def __init__(
         self,
@@ -68,7 +33,12 @@ class Touches:
         truncated: bool = False,
         reads: Iterable[str] = (),
         alters: Iterable[str] = (),
+        kind: str | None = None,
     ) -> None:
+        self.tool = ""
+        self.arguments: dict[str, object] = {}
+        #: The kind of tool; "message" for a user's message, and `None` for a tool that is not known.
+        self.kind = kind
         self.paths = _usable(map(os.path.normpath, paths))
         #: The files and directories that the call would create, change or remove.
         self.writes = _both_meanings(writes)
@@ -85,55 +55,86 @@ class Touches:
         return f"Touches({self.paths}, {self.writes}, {self.commands}, {self.truncated}, {self.reads}, {self.alters})"
 
 
-def tool_name(tool: object) -> str:
-    name = tool.rpartition("__")[2].rpartition(".")[2] if isinstance(tool, str) else ""
-    return name.replace("_", "").replace("-", "").lower()
-
-
 def in_tool_call(
-    tool: object, arguments: object, cwd: str, *, cwd_is_final: bool = False, virtual_paths: bool = False
+    tool: object,
+    arguments: object,
+    cwd: str,
+    declared: Mapping[str, str] | None = None,
+    mount: Mount = NO_MOUNT,
+    shell_mount: Mount = NO_MOUNT,
 ) -> Touches:
-    """What a call touches. `tool` and `arguments` come from a model, and may be anything.
+    """What a call touches on this disk. `tool` and `arguments` come from a model, and may be anything.
 
-    `cwd_is_final`: `cwd` is where a shell command ended, as Claude Code reports it once the tool has run.
-    `virtual_paths`: to a file tool, `/` means `cwd`, as in a deepagents virtual file system.
+    `declared` has the kinds of the caller's own tools. A shell may see the root elsewhere than the file tools do.
     """
-    name = tool_name(tool)
-    # Free-form tools are given bare text.
-    given: dict[str, object] = arguments if isinstance(arguments, dict) else {"command": arguments}
+    name, given = tool if isinstance(tool, str) else "", _as_mapping(arguments)
+    kind = (declared or {}).get(name) or tools.KNOWN_TOOLS.get(tool_name(name))
+    if kind == "editor":
+        kind = "read" if given.get("command") == "view" else "write"
+    usable = _with_known_key(given, kind) if name in (declared or {}) else given
     cwd = os.path.abspath(cwd)
+    if kind == "shell":
+        directory = next((_absolute(cwd, path, shell_mount) for path in _texts(usable, WORKING_DIRECTORY_KEYS)), cwd)
+        call = _in_shell(_command_line(usable), os.path.normpath(directory), shell_mount)
+    else:
+        call = _in_file_tool(tool_name(name), kind, usable, cwd, mount)
+    call.tool, call.kind, call.arguments = name, kind, given
+    return call
 
-    def absolute(path: str, base: str = cwd) -> str:
-        return _absolute(cwd, "." + path) if virtual_paths and path.startswith("/") else _absolute(base, path)
 
-    if name in SHELL_TOOLS:
-        directory = next((absolute(path) for path in _texts(given, WORKING_DIRECTORY_KEYS)), cwd)
-        return _in_shell(_command_line(given), os.path.normpath(directory), cwd_is_final)
-    paths = [absolute(path) for path in _texts(given, PATH_KEYS)]
-    if name in PATCH_TOOLS:
-        paths += [absolute(path) for patch in _texts(given, PATCH_KEYS) for path in _patched_files(patch)]
+def _as_mapping(arguments: object) -> dict[str, object]:
+    """Model APIs give arguments as JSON text, and a free-form tool is given bare text."""
+    if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
+        import json
+
+        try:
+            return dict(json.loads(arguments))
+        except (RecursionError, ValueError):
+            pass  # A shell command can start with a brace too.
+    return dict(arguments) if isinstance(arguments, Mapping) else {"command": arguments}
+
+
+def _with_known_key(given: dict[str, object], kind: str | None) -> dict[str, object]:
+    """A declared tool may call its argument anything. If no name is one that we know, the first text is taken."""
+    keys = {"shell": COMMAND_KEYS, "patch": PATCH_KEYS}.get(kind or "", PATH_KEYS)
+    first = next((value for value in given.values() if isinstance(value, str | list)), None)
+    return given if given.keys() & keys else given | {keys[0]: first}
+
+
+def _in_file_tool(name: str, kind: str | None, given: dict[str, object], cwd: str, mount: Mount) -> Touches:
+    paths = [_absolute(cwd, path, mount) for path in _texts(given, PATH_KEYS)]
+    if kind == "patch":
+        paths += [_absolute(cwd, path, mount) for patch in _texts(given, PATCH_KEYS) for path in _patched_files(patch)]
+    if kind in ("patch", "write"):
         return Touches(paths, paths)
-    if name in WRITE_TOOLS or (name in EDITOR_TOOLS and given.get("command") != "view"):
-        return Touches(paths, paths)
-    if name in GLOB_TOOLS or name in SEARCH_TOOLS:
+    if kind == "search":
         bases = paths or [cwd]
-        patterns = _texts(given, (*FILTER_KEYS, "pattern") if name in GLOB_TOOLS else FILTER_KEYS)
-        named = [absolute(start, bases[0]) for start in map(_literal_start, patterns) if start] + bases
-        shows_text = name in ("grep", "grepsearch", "readmanyfiles", "searchfilecontent")
+        patterns = _texts(given, (*FILTER_KEYS, "pattern") if name in tools.GLOB_TOOLS else FILTER_KEYS)
+        named = [_absolute(bases[0], start, mount) for start in map(_literal_start, patterns) if start] + bases
+        shows_text = name in tools.TEXT_SEARCHES or name not in tools.KNOWN_TOOLS
         return Touches(named, reads=filter(os.path.isfile, named) if shows_text else ())
-    if name in READ_TOOLS or name in EDITOR_TOOLS:
+    if kind == "read":
         return Touches(paths, reads=paths)
     # An unknown tool's `path` may be a URL's or a key's, so it counts only if it is on disk.
     return Touches(filter(_exists, paths))
 
 
-def in_prompt(prompt: object, cwd: str) -> list[str]:
+def starting_directory(tool: object, arguments: object, final: str) -> str:
+    """Where a call started, given the directory that it left the shell in."""
+    if tools.KNOWN_TOOLS.get(tool_name(tool)) != "shell":
+        return final
+    from . import shell
+
+    return shell.starting_directory(_command_line(_as_mapping(arguments)), final)
+
+
+def in_prompt(prompt: object, cwd: str, mount: Mount = NO_MOUNT) -> list[str]:
     """The existing paths that a prompt mentions as `@path`, `@"a path"` or `@path#L12`."""
     if not isinstance(prompt, str) or "@" not in prompt:
         return []
     found = []
     for quoted, bare in dict.fromkeys(re.findall(r'(?<![\w@/])@(?:"([^"\n]+)"|((?:\\ |\S)++))', prompt)):
-        mention = quoted or bare.replace("\\ ", " ")
+        mention = mount.on_disk(quoted or bare.replace("\\ ", " "))
         without_lines = mention.partition("#")[0].partition(":")[0]
         without_punctuation = without_lines.rstrip(".,;!?)]}'\"`*").removesuffix("'s")
         found += _first_existing(os.path.abspath(cwd), mention, without_lines, without_punctuation)
@@ -147,10 +148,10 @@ def from_file_url(url: str) -> str:
     return path.removeprefix("/") if os.name == "nt" else path
 
 
-def _in_shell(text: str, directory: str, directory_is_final: bool) -> Touches:
+def _in_shell(text: str, directory: str, mount: Mount) -> Touches:
     from . import programs, shell
 
-    script = shell.parse(text, shell.starting_directory(text, directory) if directory_is_final else directory)
+    script = shell.parse(text, directory, mount)
     paths: list[str] = []
     writes: list[str] = []
     reads: list[str] = []
@@ -161,7 +162,7 @@ def _in_shell(text: str, directory: str, directory_is_final: bool) -> Touches:
         paths += named
         paths += filter(_exists, command.inputs + command.outputs)
         reads += programs.printed_by(command, named + command.inputs)
-        patched = [shell.joined(command.directory, path) for path in _patched_by(command)]
+        patched = [shell.joined(command.directory, mount.on_disk(path)) for path in _patched_by(command)]
         paths += patched
         writes += patched
     writers = [(command, True) for command in script.commands]
@@ -225,7 +226,8 @@ def _texts(given: dict[str, object], keys: Iterable[str]) -> Iterator[str]:
         yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and item)
 
 
-def _absolute(directory: str, path: str) -> str:
+def _absolute(directory: str, path: str, mount: Mount = NO_MOUNT) -> str:
+    path = mount.on_disk(path)
     if path == "~" or path.startswith("~/"):
         path = os.path.expanduser("~") + path[1:]
     whole = os.path.join(directory, path)

@@ -1,10 +1,9 @@
 """Nested, gated skills for deepagents."""
 
 import asyncio
-import os
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, Unpack
 
 from deepagents.backends.protocol import BackendProtocol
 from deepagents.middleware.skills import SkillsMiddleware, SkillsState
@@ -19,14 +18,17 @@ from langchain.agents.middleware.types import (
 from langchain.tools import ToolRuntime
 from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolCall, ToolMessage
 from langchain_core.tools import StructuredTool, ToolException
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.config import get_config
-from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.types import Command, interrupt
 
 from ..._core import Index
+from ...driver.driver import LOAD_DESCRIPTION, LOAD_TOOL
+from ...driver.verdict import Verdict
 from ...errors import SkillError
-from ..framework import LOAD_DESCRIPTION, LOAD_TOOL, STATE_KEY, Setup, ToolResult, loads_first, refusal
-from .backends import Mount, on_disk
+from ...settings.types import SessionOptions, StrPath, ToolKind
+from ..framework import STATE_KEY, AgentSetup, ToolResult, cannot_ask, loads_first
+from .backends import on_disk, with_backends_paths
 
 _APPROVED_KEY = "nested_skills_approved"
 
@@ -40,7 +42,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
     """Lists the skills of a project, announces nested ones as their files are touched, and loads them.
 
     `source` is the agent's backend, or else the project's root or index, which the model then knows as `mount`.
-    `options` are those of `Session`.
+    `tools` declares your own tools by kind, as for `Driver`, and `options` are those of `Session`.
     """
 
     state_schema = NestedSkillsState
@@ -53,15 +55,15 @@ class NestedSkillsMiddleware(SkillsMiddleware):
 
     def __init__(
         self,
-        source: BackendProtocol | Index | str | os.PathLike[str] = ".",
+        source: BackendProtocol | Index | StrPath = ".",
         *,
-        mount: str | None = None,
-        edit_guard: bool = True,
-        **options: Any,
+        mount: StrPath | None = None,
+        tools: Mapping[str, ToolKind] | None = None,
+        **options: Unpack[SessionOptions],
     ) -> None:
-        source, known_as = on_disk(source) if isinstance(source, BackendProtocol) else (source, "/")
-        self._setup = Setup(source, options, edit_guard, lambda tool, given, _: self._mount.touches(tool, given))
-        self._mount = Mount(self._setup.root, os.fspath(mount or known_as))
+        root, known_as = on_disk(source) if isinstance(source, BackendProtocol) else (source, "/")
+        # A local backend's virtual paths are for its file tools alone: its shell sees the real disk.
+        self._setup = AgentSetup(root, options, tools, mount or known_as, shell_sees_mount=mount is not None)
         self.sources = []
         self.tools = [
             StructuredTool.from_function(
@@ -70,28 +72,27 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         ]
 
     def _load(self, name: str, runtime: ToolRuntime[Any, Any]) -> str:
-        approved = runtime.tool_call_id in runtime.state.get(_APPROVED_KEY, ())
-        thread = self._setup.thread(runtime.state.get(STATE_KEY))
+        history = self._setup.history(runtime.state.get(STATE_KEY))
         # Parallel loads have a copy of the session each, and must not show two skills under one name.
         for call in takewhile(lambda call: call["id"] != runtime.tool_call_id, _unanswered(runtime.state["messages"])):
             if call["name"] == LOAD_TOOL:
-                thread.note_load(call["args"])
+                history.note_load(call["args"])
         try:
-            return self._mount.shown(thread.load(name, approved))
+            return history.driver.load(name, agreed=runtime.tool_call_id in runtime.state.get(_APPROVED_KEY, ()))
         except (SkillError, OSError) as error:
             raise ToolException(str(error)) from None
 
     def before_model(self, state: Any, runtime: Any) -> dict[str, Any]:
         """Appends announcements to the latest tool results."""
-        thread, messages = self._setup.thread(state.get(STATE_KEY)), state["messages"]
-        thread.notice_compaction(result for _, result in _results(messages))
+        history, messages = self._setup.history(state.get(STATE_KEY)), state["messages"]
+        history.notice_compaction(result for _, result in _results(messages))
         changed = []
-        for message, result in loads_first(_results(messages if thread.is_new else _last_turn(messages))):
-            if (news := self._mount.shown(thread.announce(result) or "")) not in result.text:
+        for message, result in loads_first(_results(messages if history.is_new else _last_turn(messages))):
+            if news := history.announce(result):
                 content = message.content
                 content = f"{content}\n\n{news}" if isinstance(content, str) else [*content, _text_block(news)]
                 changed.append(message.model_copy(update={"content": content}))
-        return {STATE_KEY: thread.saved()} | ({"messages": changed} if changed else {})
+        return {STATE_KEY: history.saved()} | ({"messages": changed} if changed else {})
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -100,28 +101,32 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         return ExtendedModelResponse(handler(request), save)
 
     def _with_catalog(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
-        thread = self._setup.thread(request.state.get(STATE_KEY))
+        history = self._setup.history(request.state.get(STATE_KEY))
         # deepagents summarises in the request alone, and keeps the whole history in the state.
-        thread.notice_compaction(result for _, result in _results(request.messages))
-        if text := self._mount.shown(thread.instructions()):
+        history.notice_compaction(result for _, result in _results(request.messages))
+        if text := history.driver.instructions():
             blocks = request.system_message.content_blocks if request.system_message else []
             block = _text_block(f"\n\n{text}" if blocks else text)
             request = request.override(system_message=SystemMessage(content_blocks=[*blocks, block]))
-        return request, Command(update={STATE_KEY: thread.saved()})
+        return request, Command(update={STATE_KEY: history.saved()})
 
     def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
-        """Holds the calls that need consent, with the interrupt that `interrupt_on` gives."""
+        """Answers the calls that are denied, and holds those that need consent with the interrupt of `interrupt_on`."""
         calls = _unanswered(state["messages"])
         if not calls:
             return None
-        session = self._setup.thread(state.get(STATE_KEY)).session
-        held = [(call, why) for call in calls if (why := self._setup.why_ask(session, call["name"], call["args"]))]
-        approved, refused = [], []
-        for (call, _), objection in zip(held, _objections(held) if held else (), strict=True):
-            if objection is None:
-                approved.append(call["id"])
-            else:
-                refused.append(ToolMessage(objection, name=call["name"], tool_call_id=call["id"], status="error"))
+        driver = self._setup.history(state.get(STATE_KEY)).driver
+        verdicts = [(call, driver.before_tool(call["name"], with_backends_paths(call))) for call in calls]
+        held = [(call, verdict) for call, verdict in verdicts if verdict.action == "ask"]
+        answers = _ask(held) if held else []
+        # A load refuses by itself, in its turn among the other calls.
+        answers += [(call, v.reason) for call, v in verdicts if v.action == "deny" and call["name"] != LOAD_TOOL]
+        refused = [
+            ToolMessage(refusal, name=call["name"], tool_call_id=call["id"], status="error")
+            for call, refusal in answers
+            if refusal
+        ]
+        approved = [call["id"] for call, refusal in answers if not refusal]
         return {_APPROVED_KEY: approved} | ({"messages": refused} if refused else {})
 
     # The disk is read, and callbacks run, off the event loop.
@@ -138,12 +143,14 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         return ExtendedModelResponse(await handler(request), save)
 
 
-def _objections(held: list[tuple[ToolCall, str]]) -> list[str | None]:
-    """For each call, why it may not run; `None` if the user approved it."""
-    if not get_config()["configurable"].get(CONFIG_KEY_CHECKPOINTER):
-        return [refusal(why, "it has no checkpointer") for _, why in held]
+def _ask(held: list[tuple[ToolCall, Verdict]]) -> list[tuple[ToolCall, str | None]]:
+    """Each call with why it may not run; with `None` if the user approved it."""
+    if not any(isinstance(value, BaseCheckpointSaver) for value in get_config()["configurable"].values()):
+        return [(call, cannot_ask(verdict, "it has no checkpointer")) for call, verdict in held]
     request = HITLRequest(
-        action_requests=[ActionRequest(name=call["name"], args=call["args"], description=why) for call, why in held],
+        action_requests=[
+            ActionRequest(name=call["name"], args=call["args"], description=verdict.reason) for call, verdict in held
+        ],
         review_configs=[
             ReviewConfig(action_name=call["name"], allowed_decisions=["approve", "reject"]) for call, _ in held
         ],
@@ -151,7 +158,10 @@ def _objections(held: list[tuple[ToolCall, str]]) -> list[str | None]:
     decisions = interrupt(request)["decisions"]
     if len(decisions) != len(held):
         raise ValueError(f"resume with one decision for each of the {len(held)} calls, not with {len(decisions)}")
-    return [None if d["type"] == "approve" else d.get("message") or "The user did not agree." for d in decisions]
+    return [
+        (call, None if decision["type"] == "approve" else decision.get("message") or "The user did not agree.")
+        for (call, _), decision in zip(held, decisions, strict=True)
+    ]
 
 
 def _results(messages: Sequence[AnyMessage]) -> Iterator[tuple[ToolMessage, ToolResult]]:
@@ -161,7 +171,7 @@ def _results(messages: Sequence[AnyMessage]) -> Iterator[tuple[ToolMessage, Tool
         turn += isinstance(message, AIMessage)
         calls |= {call["id"]: call for call in _calls([message])}
         if isinstance(message, ToolMessage) and message.status != "error" and (call := calls.get(message.tool_call_id)):
-            yield message, ToolResult(message.tool_call_id, call["name"], call["args"], message.text, turn)
+            yield message, ToolResult(message.tool_call_id, call["name"], with_backends_paths(call), message.text, turn)
 
 
 def _calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:

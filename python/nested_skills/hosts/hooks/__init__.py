@@ -1,4 +1,13 @@
-"""Codex, Gemini CLI and Claude Code, which start a command of ours for each event in a conversation.
+"""Hosts that start a command of ours for each event in a conversation. Each is one file, named as in `HOOK_HOSTS`.
 
-All but `setup` runs around every tool call, so it imports next to nothing.
+This code runs around every tool call, so it imports next to nothing.
 """
+
+from __future__ import annotations
+
+from .host import HookHost
+
+
+def hook_host(name: str) -> HookHost:
+    host: HookHost = __import__(f"{__name__}.{name}", fromlist=["HOST"]).HOST
+    return host

@@ -14,10 +14,10 @@ from threading import Lock
 from typing import Any
 
 from ..._core import Skill
+from ...driver.driver import Driver
 from ...driver.project import Project
-from ...session.session import Session
 from ...text.escaping import attribute
-from ...toolcalls.touches import from_file_url, in_tool_call
+from ...toolcalls.touches import from_file_url
 
 
 class ServedProject:
@@ -30,38 +30,39 @@ class ServedProject:
         self._clients_catalog = ""
         self._notices: dict[str, bool] = {}
         """What the user has been warned of, and whether a tool's result has said it too."""
-        with self.session():
+        with self.driver():
             pass  # A wrong configuration stops the server as it starts, where the client shows why.
 
     @contextmanager
-    def session(self) -> Iterator[Session]:
-        """A session at the start of a conversation."""
+    def driver(self) -> Iterator[Driver]:
+        """A driver at the start of a conversation."""
         with self._lock:
-            project = Project(self._directory, self._root)
-            session = project.session(self._state)
-            session.compacted(keep_touched=False)
-            yield session
-            self._state = session.state()
+            project = Project(self._directory, self._root).checked()
+            driver = project.driver(self._state)
+            driver.session.compacted(keep_touched=False)
+            yield driver
+            self._state = driver.session.state()
             if (notice := project.notice()) and notice not in self._notices:
                 self._notices[notice] = False
                 self._warn(notice)
 
     def catalog_and_scope_table(self) -> tuple[str, str]:
-        with self.session() as session:
-            self._clients_catalog = session.catalog()
-            return self._clients_catalog, session.scope_table()
+        with self.driver() as driver:
+            self._clients_catalog = driver.session.catalog()
+            return self._clients_catalog, driver.session.scope_table()
 
     def announce(self, paths: list[str], page: int) -> str:
         """The whole answer, however often it is asked for."""
         paths = [from_file_url(path) if path.startswith("file:/") else path for path in paths]
-        places = in_tool_call("read", {"paths": [*map(self._without_root_name, paths)]}, self._directory).paths
-        with self.session() as session:
-            catalog = session.catalog()
-            news = session.touch(*places)
+        with self.driver() as driver:
+            # The model asks before it works there, so these count as written, and never as a survey.
+            call = driver.read_call("write", {"paths": [*map(self._without_root_name, paths)]})
+            catalog = driver.session.catalog()
+            news = driver.after(call)
             for _ in range(page - 1):
-                if not (news := news and session.touch(*places)):
+                if not (news := news and driver.after(call)):
                     break
-            outside = [place for place in places if session.index.locate(place) is None]
+            outside = [path for path in call.paths if driver.session.index.locate(path) is None]
         parts = [news.text] if news else ["No more skills cover these paths."] if paths else []
         if news and news.omitted:
             parts.append(f"For the rest, call this tool again with the same paths and page={page + 1}.")
@@ -83,8 +84,8 @@ class ServedProject:
 
     def prompts(self) -> dict[str, Skill]:
         """What the user can invoke. A name that several scopes have is no nested skill's, whatever was touched."""
-        with self.session() as session:
-            skills = session.completions().values()
+        with self.driver() as driver:
+            skills = driver.session.completions().values()
         namesakes = Counter(skill.name for skill in skills)
         is_shared = {skill: namesakes[skill.name] > 1 and (skill.is_nested or skill.scope is None) for skill in skills}
         return {skill.qualified_name if is_shared[skill] else skill.name: skill for skill in skills}

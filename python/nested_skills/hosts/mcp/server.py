@@ -14,11 +14,10 @@ from pydantic import AnyUrl, BaseModel, Field
 from ..._core import VERSION
 from ...base.folders import user_file
 from ...base.printable import one_line
+from ...driver.driver import LOAD_DESCRIPTION, LOAD_TOOL
 from ...errors import SkillError, SkillPermissionError
-from ...text.content import skill_content
 from ...text.escaping import attribute
-from ..framework import LOAD_DESCRIPTION, LOAD_TOOL
-from . import files as mcp_files
+from . import files
 from .served import ServedProject
 
 PATHS_TOOL = "skills_for_paths"
@@ -53,11 +52,11 @@ class SkillServer(MCPServer[Any]):
             forms = ctx.client_capabilities and ctx.client_capabilities.elicitation
             if not forms or (forms.form is None and forms.url is not None):
                 return None
-            with _reported(ToolError), project.session() as session:
-                skill = session.find(name)
-                needs_consent = session.permission(skill) == "ask"
-            question = one_line(f'Let the model load the skill "{skill.id}", from {skill.location}?')
-            return Elicit(question, Consent) if needs_consent else None
+            with _reported(ToolError), project.driver() as driver:
+                if driver.before_load(name).action != "ask":
+                    return None
+                skill = driver.session.find(name)
+            return Elicit(one_line(f'Let the model load the skill "{skill.id}", from {skill.location}?'), Consent)
 
         def load_skill(name: str, answer: Annotated[ElicitationResult[Consent], Resolve(ask_user)]) -> str:
             accepted = isinstance(answer, AcceptedElicitation)
@@ -71,17 +70,19 @@ class SkillServer(MCPServer[Any]):
             self.add_tool(tool, annotations=read_only, structured_output=False)
 
     def _load(self, name: str, agreed: bool | None) -> str:
-        with self._project.session() as session:
-            skill = session.find(name)
-            if agreed is None and session.permission(skill) == "ask":
+        """`agreed` is `None` if the user was not asked."""
+        with self._project.driver() as driver:
+            verdict = driver.before_load(name)
+            if verdict.action == "ask" and agreed is None:
                 raise SkillPermissionError(
-                    f'The skill "{attribute(skill.id)}" needs the user\'s consent, and this client cannot ask. '
-                    'They can invoke its prompt, or set it to "allow" under [permissions] in '
-                    f"{attribute(user_file())}."
+                    f"{verdict.reason} This client cannot ask. They can invoke its prompt, "
+                    f'or set it to "allow" under [permissions] in {attribute(user_file())}.'
                 )
-            content = session.load(name, ask=lambda _: bool(agreed))
-            if mcp_files.served_files(session, skill):
-                content += f"\nIts files are also resources, under {mcp_files.folder_uri(skill)}"
+            if verdict.action == "ask" and not agreed:
+                raise SkillPermissionError(f"{verdict.reason} They did not agree.")
+            content, skill = driver.load(name, agreed=True), driver.session.find(name)
+            if files.served_files(driver.session, skill):
+                content += f"\nIts files are also resources, under {files.folder_uri(skill)}"
             return content
 
     async def list_tools(self) -> list[types.Tool]:
@@ -112,29 +113,31 @@ class SkillServer(MCPServer[Any]):
         with _reported(_failure):
             if (skill := self._project.prompts().get(name)) is None:
                 raise MCPError(types.INVALID_PARAMS, f'No prompt is named "{attribute(name[:200])}".')
-            text = "\n\n".join(filter(None, [skill_content(skill, name), (arguments or {}).get(_REQUEST.name)]))
+            with self._project.driver() as driver:
+                content = driver.session.content(skill, name, by="user")
+            text = "\n\n".join(filter(None, [content, (arguments or {}).get(_REQUEST.name)]))
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
 
     async def list_resources(self) -> list[types.Resource]:
         """Only the files of the catalog's skills, so that this list gives away no gated skill."""
-        with _reported(_failure), self._project.session() as session:
+        with _reported(_failure), self._project.driver() as driver:
             return [
                 types.Resource(uri=uri, name=one_line(f"{name}/{file.name}"), mime_type=mimetypes.guess_type(file)[0])
-                for name, skill in session.listed().items()
-                for uri, file in mcp_files.served_files(session, skill).items()
+                for name, skill in driver.session.listed().items()
+                for uri, file in files.served_files(driver.session, skill).items()
             ]
 
     async def list_resource_templates(self) -> list[types.ResourceTemplate]:
-        template = mcp_files.PREFIX + "{id}/{+path}"
+        template = files.PREFIX + "{id}/{+path}"
         return [types.ResourceTemplate(uri_template=template, name="skill-file", description="A file of a skill")]
 
     async def read_resource(
         self, uri: AnyUrl | str, context: Context[Any, Any] | None = None
     ) -> list[ReadResourceContents]:
-        with _reported(_failure), self._project.session() as session:
-            if (file := mcp_files.find_file(session, str(uri))) is None:
+        with _reported(_failure), self._project.driver() as driver:
+            if (file := files.find_file(driver.session, str(uri))) is None:
                 raise ResourceNotFoundError("No skill that the model may load has that file.")
-            return [ReadResourceContents(mcp_files.read_file(file), mimetypes.guess_type(file)[0])]
+            return [ReadResourceContents(files.read_file(file), mimetypes.guess_type(file)[0])]
 
 
 @contextmanager

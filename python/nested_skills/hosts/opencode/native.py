@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import cast
 
 from ... import _core
 from ...base.folders import project_root
@@ -16,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from ..._core import Skill
     from ...driver.project import Project
     from ...session.session import Session
 
@@ -35,23 +33,15 @@ def _global_folders() -> list[str]:
 
 
 class NativeSkill:
-    """An entry of opencode's registry, with what permissions and the catalog read of a `Skill`."""
-
-    scope = None
-    is_nested = False
+    """An entry of opencode's registry."""
 
     def __init__(self, name: str, location: str, description: str | None = None) -> None:
-        self.name = name
-        self.id = self.qualified_name = f"~:{name}"
-        self.location, self.folder_location = location, os.path.dirname(location)
-        self.description = description
+        self.name, self.location, self.description = name, location, description
         self._real = os.path.realpath(location) if os.path.isabs(location) else location
         self._file = _core.read_skill(location, "lenient")[0] if os.path.isfile(location) else None
-        self.model_invocable = self._file is None or self._file.model_invocable
-
-    @property
-    def skill(self) -> Skill:
-        return cast("Skill", self)
+        model_invocable = self._file is None or self._file.model_invocable
+        self.skill = _core.restore_skill(name, description or "", None, "", location, model_invocable)
+        """The same as a global skill, for our permissions and our catalog."""
 
     def is_trusted(self, project: Project) -> bool:
         is_global = any(is_within(self.location, folder) for folder in _global_folders())
@@ -80,9 +70,9 @@ def expected(directory: str, paths: Iterable[str]) -> Iterator[NativeSkill]:
                 yield NativeSkill(skill.name, location)
 
 
-def foreign(natives: Iterable[NativeSkill], project: Project, session: Session) -> dict[str, NativeSkill]:
-    """Those of `natives` that the session neither has nor replaces."""
-    index = session.index
+def foreign(natives: Iterable[NativeSkill], project: Project, index: _core.Index) -> dict[str, NativeSkill]:
+    """Those of `natives` that the index neither has nor replaces."""
+    index = index if index.walked else index.refresh(".", project.directory)
     folders = {skill.folder_location for skill in index.skills}
     replaced = {skill.name for skill in index.skills_for(".") if skill.scope is None or project.trusts(skill.location)}
     nearby = {skill.name for skill in index.skills_for(project.directory)}

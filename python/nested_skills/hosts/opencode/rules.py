@@ -24,6 +24,12 @@ class Rules:
         self._all = rules
         self._for_skills = _about("skill", rules)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rules) and self._all == other._all
+
+    def __repr__(self) -> str:
+        return f"Rules({self._for_skills!r})"
+
     @classmethod
     def from_config(cls, permission: Any) -> Rules:
         """From the `permission` key of opencode.json."""

@@ -26,9 +26,9 @@ TEMPLATE = "The user invoked a skill, but nested-skills is not answering. Tell t
 
 def additions(workspace: Workspace, config: dict[str, Any], register: bool | None) -> dict[str, Any]:
     project = workspace.project()
-    session = workspace.session(project)
+    session = project.session(None, workspace.index(project), has_catalog=False)
     offered = session.completions()
-    foreign = native.foreign(native.expected(project.directory, config.get("paths") or ()), project, session)
+    foreign = native.foreign(native.expected(project.directory, config.get("paths") or ()), project, session.index)
     nearby = session.index.skills_for(project.directory)
     taken = {*_OPENCODE_COMMANDS, *(config.get("commands") or ()), *foreign}
 
@@ -37,7 +37,8 @@ def additions(workspace: Workspace, config: dict[str, Any], register: bool | Non
         register = sum(skill.is_nested for skill in session.index) <= MOST_REGISTERED
     registered = []
     if register:
-        ruled = workspace.session(project, permissions=[rules.Rules.from_config(config.get("permission"))])
+        their_rules = rules.Rules.from_config(config.get("permission"))
+        ruled = project.session(None, session.index, has_catalog=False, permissions=their_rules)
         # opencode keeps one skill a name, and makes a command of its own for a name that has none.
         taken |= {skill.name for skill in nearby}
         free = (skill for name, skill in offered.items() if name == skill.name and name not in taken)

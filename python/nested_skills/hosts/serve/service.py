@@ -1,28 +1,25 @@
-"""The protocol's methods, for any host. Each translates one call on a session."""
+"""The protocol's methods, for any host. Each translates one call on a driver or its session."""
 
 from __future__ import annotations
 
-import json
 import os
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 
 from ... import _core
-from ...base.folders import project_root
-from ...errors import ConfigError
-from ...policy.guard import why_consent_is_needed
-from ...settings import checks
-from ...settings.options import DISCOVERY, INTEGRATION_DEFAULTS, SESSION, Settings
-from ...toolcalls import touches
+from ..._core import Skill
+from ...driver.driver import Driver
+from ...driver.verdict import strictest
+from ...session.session import Session
+from ...settings import checks, hints
+from ...settings.options import DISCOVERY, SESSION, Settings
+from ...text.announcement import Announcement
+from ...toolcalls.touches import Touches, in_prompt
 from .wire import ProtocolError
 from .workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any, Literal, TypeAlias
-
-    from ..._core import Skill
-    from ...session.session import Session
+    from typing import Any, TypeAlias
 
     Json: TypeAlias = dict[str, Any]
 
@@ -42,7 +39,7 @@ class Service:
             method.__name__: method
             for method in (
                 *(self.version, self.start, self.open, self.catalog, self.scope_table, self.touch, self.check),
-                *(self.load, self.completions, self.expand, self.compacted, self.state, self.end),
+                *(self.load, self.completions, self.message, self.expand, self.compacted, self.state, self.end),
             )
         }
         self._workspace: Workspace | None = None
@@ -92,18 +89,20 @@ class Service:
         settings = Settings(options, (DISCOVERY | SESSION).keys() - {"permissions", "edit_guard"})
         settings.check_with_core()
         self._workspace = Workspace(directory, root, settings)
-        project = self._workspace.project()
+        project = self._workspace.project().checked()
         return {"root": project.root, "trusted": project.trusted}
 
     def open(
         self, conversation: str, state: Json | None = None, host_skills: Iterable[str] = (), permissions: Any = ()
     ) -> Json:
-        options = {"host_skills": host_skills, "permissions": permissions}
-        self.workspace.open(conversation, state, options)
+        self.workspace.open(conversation, state, {"host_skills": host_skills, "permissions": permissions})
         return {}
 
+    def _driver(self, conversation: str) -> Driver:
+        return self.workspace.get(conversation).driver
+
     def _session(self, conversation: str) -> Session:
-        return self.workspace.conversation(conversation).session
+        return self._driver(conversation).session
 
     def catalog(self, conversation: str) -> Json:
         return {"text": self._session(conversation).catalog()}
@@ -120,53 +119,42 @@ class Service:
         prompt: str | None = None,
         max_bytes: int | None = None,
     ) -> Json:
-        session, directory = self._session(conversation), self.workspace.directory
-        paths = list(checks.texts("paths", paths)) + touches.in_prompt(prompt, directory)
-        news = session.touch(*paths, *self._call(tool, arguments).paths, max_bytes=max_bytes)
-        if news is None:
-            return _if_unknown(tool)
-        skills = [_described(name, skill) for name, skill in zip(news.names, news.skills, strict=True)]
-        return {"text": news.text, "title": news.title, "summary": news.summary, "skills": skills} | _if_unknown(tool)
+        driver, directory = self._driver(conversation), self.workspace.directory
+        call = _read_call(driver, tool, arguments)
+        call.paths += [os.path.join(directory, path) for path in checks.texts("paths", paths)]
+        call.paths += in_prompt(prompt, directory)
+        return _announced(driver.after(call, max_bytes)) | _if_unknown(call)
 
-    def check(self, tool: str | None = None, arguments: object = None, paths: Iterable[str] | None = None) -> Json:
+    def check(
+        self,
+        tool: str | None = None,
+        arguments: object = None,
+        paths: Iterable[str] | None = None,
+        conversation: str | None = None,
+    ) -> Json:
         if tool is None and paths is None:
             raise TypeError("check needs tool or paths")
-        calls = self._call(tool, arguments), self._call("write", {"paths": list(checks.texts("paths", paths or []))})
-        index = self._guarded_tree()
-        reason = next(filter(None, (why_consent_is_needed(call, index) for call in calls)), None)
-        return ({"reason": f"This call {reason}."} if reason else {}) | _if_unknown(tool)
+        is_served = conversation is not None and not self.workspace.project().fault
+        driver = self._driver(conversation) if conversation and is_served else self.workspace.guard()
+        call = _read_call(driver, tool, arguments)
+        written = driver.read_call("write", {"paths": list(checks.texts("paths", paths or []))})
+        verdict = strictest([driver.before(call), driver.before(written)])
+        if verdict.action == "allow":
+            return _if_unknown(call)
+        return {"action": verdict.action, "reason": verdict.reason, "remedy": verdict.remedy} | _if_unknown(call)
 
-    def _call(self, tool: str | None, arguments: object) -> touches.Touches:
-        # Model APIs give a call's arguments as JSON text.
-        if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
-            with suppress(ValueError):
-                arguments = json.loads(arguments)
-        if tool is None and arguments is not None:
-            raise TypeError("arguments needs tool")
-        is_free_form = touches.tool_name(tool) in touches.SHELL_TOOLS | touches.PATCH_TOOLS or _if_unknown(tool)
-        if not is_free_form and not isinstance(arguments, dict | None):
-            raise TypeError("arguments must be an object, or the JSON text of one")
-        return touches.in_tool_call(tool, arguments, self.workspace.directory)
+    def load(self, conversation: str, name: str, by: hints.By = "model", agreed: bool = False) -> Json:
+        driver = self._driver(conversation)
+        skill = driver.session.find(name, by=by)
+        if by == "model" and not agreed and driver.before_load(name).action == "ask":
+            raise ProtocolError("consent_needed", f"Ask the user whether to load {skill.id}.")
+        text = driver.load(name, agreed=agreed) if by == "model" else driver.invoke(name)
+        return _described(name, skill) | {"text": text}
 
-    def _guarded_tree(self) -> _core.Index:
-        """Unwalked, because the guard looks at every skill that an index holds."""
-        try:
-            project = self.workspace.project()
-            root, options = project.root, project.settings
-        except ConfigError:
-            root, options = project_root(self.workspace.directory), INTEGRATION_DEFAULTS
-        return _core.unwalked(root, options.for_core())
-
-    def load(self, conversation: str, name: str, by: Literal["model", "user"] = "model", agreed: bool = False) -> Json:
-        session = self._session(conversation)
-
-        def ask(skill: Skill) -> bool:
-            if not agreed:
-                raise ProtocolError("consent_needed", f"Ask the user whether to load {skill.id}.")
-            return True
-
-        skill = session.find(name, by=by)
-        return _described(name, skill) | {"text": session.load(name, by=by, ask=ask)}
+    def message(self, conversation: str, message: str) -> Json:
+        additions = self._driver(conversation).read_message(message)
+        invoked = [_described(skill.name, skill) for skill in additions.invoked]
+        return _announced(additions.news) | {"text": additions.text, "invoked": invoked}
 
     def completions(self, conversation: str, prefix: str = "") -> Json:
         return {"skills": [_described(*item) for item in self._session(conversation).completions(prefix).items()]}
@@ -186,8 +174,27 @@ class Service:
         return {}
 
 
-def _if_unknown(tool: str | None) -> Json:
-    return {} if tool is None or touches.tool_name(tool) in touches.KNOWN_TOOLS else {"unknown_tool": True}
+def _read_call(driver: Driver, tool: str | None, arguments: object) -> Touches:
+    if tool is None:
+        if arguments is not None:
+            raise TypeError("arguments needs tool")
+        return Touches()
+    call = driver.read_call(tool, arguments)
+    is_free_form = call.kind in ("shell", "patch", None)
+    if not is_free_form and arguments is not None and call.arguments == {"command": arguments}:
+        raise TypeError("arguments must be an object, or the JSON text of one")
+    return call
+
+
+def _if_unknown(call: Touches) -> Json:
+    return {"unknown_tool": True} if call.tool and call.kind is None else {}
+
+
+def _announced(news: Announcement | None) -> Json:
+    if news is None:
+        return {}
+    skills = [_described(name, skill) for name, skill in zip(news.names, news.skills, strict=True)]
+    return {"text": news.text, "title": news.title, "summary": news.summary, "skills": skills}
 
 
 def _check_names(method: str, function: Callable[..., Json], params: Json) -> None:

@@ -4,83 +4,90 @@ from __future__ import annotations
 
 from collections import OrderedDict
 
-from ...discovery.walk import discover
+from ... import _core
+from ...driver.consent import Consent
+from ...driver.driver import Driver
 from ...driver.project import Project
-from ...settings.options import DISCOVERY, Settings
+from ...settings.options import Settings
 from .wire import ProtocolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..._core import Index
-    from ...session.session import Session
+    from ...settings.types import ConversationOptions
 
 MAX_CONVERSATIONS = 200
 
 
-class OpenConversation:
-    """A session, and what it was made from."""
+class ServedSession:
+    """One conversation's driver, and what it was made from."""
 
-    def __init__(self, session: Session, project: Project, options: dict[str, Any]) -> None:
-        self.session = session
+    def __init__(self, driver: Driver, project: Project, options: ConversationOptions) -> None:
+        self.driver = driver
         self.project = project
         self.options = options
-        self.host: dict[str, Any] = {}
-        """What an adapter keeps for as long as the conversation is open."""
 
 
 class Workspace:
-    """`options` count only in a trusted project, because hosts read them from a project's files."""
-
-    def __init__(self, directory: str, root: str | None, options: Settings) -> None:
+    def __init__(self, directory: str, root: str | None, from_host: Settings) -> None:
         self.directory = directory
         self._root = root
-        self._options = options
+        self._from_host = from_host
         self._project: Project | None = None
-        self._index: Index | None = None
-        self._conversations: OrderedDict[str, OpenConversation] = OrderedDict()
+        self._index: _core.Index | None = None
+        self._sessions: OrderedDict[str, ServedSession] = OrderedDict()
 
     def project(self) -> Project:
         """The same object until trust or a configuration file changes."""
-        old, new = self._project, Project(self.directory, self._root, self._options)
+        old, new = self._project, Project(self.directory, self._root, self._from_host)
         if old and (old.root, old.trusted, old.settings) == (new.root, new.trusted, new.settings):
             return old
-        # One walk serves every conversation. An untrusted folder may be anything, such as `/`, and gets none.
-        self._index = discover(new.root, **new.settings.given(DISCOVERY)) if new.trusted else None
-        self._project = new
+        self._project, self._index = new, None
         return new
 
-    def session(self, project: Project, state: dict[str, Any] | None = None, **options: Any) -> Session:
-        return project.session(state, self._index, **options)
+    def index(self, project: Project) -> _core.Index:
+        """The tree as it is now. While it does not change, every conversation shares one copy."""
+        index = _core.unwalked(project.root, project.settings.for_core()) if self._index is None else self._index
+        self._index = index.refresh() if project.trusted else index
+        return self._index
 
-    def open(self, name: str, state: dict[str, Any] | None, options: dict[str, Any]) -> OpenConversation:
-        project = self.project()
-        conversation = OpenConversation(self.session(project, state, **options), project, options)
+    def open(
+        self, name: str, state: dict[str, Any] | None, options: ConversationOptions, or_afresh: bool = False
+    ) -> ServedSession:
+        project = self.project().checked()
+        driver = project.driver(state, self.index(project), or_afresh=or_afresh, **options)
         self.end(name)
-        self._conversations[name] = conversation
-        if len(self._conversations) > MAX_CONVERSATIONS:
-            self._conversations.popitem(last=False)
-        return conversation
+        served = self._sessions[name] = ServedSession(driver, project, options)
+        if len(self._sessions) > MAX_CONVERSATIONS:
+            self._sessions.popitem(last=False)
+        return served
 
-    def find(self, name: str) -> OpenConversation | None:
-        return self._conversations.get(name)
+    def find(self, name: str) -> ServedSession | None:
+        return self._sessions.get(name)
 
-    def conversation(self, name: str) -> OpenConversation:
-        if (conversation := self.find(name)) is None:
+    def get(self, name: str, options: ConversationOptions | None = None) -> ServedSession:
+        """An open conversation, under today's settings and, from now on, `options`."""
+        if (served := self.find(name)) is None:
             raise ProtocolError("unknown_conversation", f"The conversation {name[:80]!r} is not open. Call open.")
-        self._conversations.move_to_end(name)
-        self.update(conversation, conversation.options)
-        return conversation
+        self._sessions.move_to_end(name)
+        project, options = self.project().checked(), served.options if options is None else options
+        if project is not served.project or options != served.options:
+            driver = project.driver(served.driver.session.state(), self.index(project), **options)
+            driver.consent = served.driver.consent
+            served.driver, served.project, served.options = driver, project, options
+        return served
 
-    def update(self, conversation: OpenConversation, options: dict[str, Any]) -> None:
-        project = self.project()
-        if project is not conversation.project or options != conversation.options:
-            conversation.session = self.session(project, conversation.session.state(), **options)
-            conversation.project, conversation.options = project, options
+    def guard(self, consent: Consent | None = None) -> Driver:
+        """Checks a call by the project's rules alone. It works while the configuration is wrong, too."""
+        driver = self.project().guard()
+        scopes = (scope for served in self._sessions.values() for scope in served.driver.session.scopes())
+        consent = consent or Consent()
+        driver.consent = Consent(consent.invoked, consent.allows_changes, scopes)
+        return driver
 
     def end(self, name: str) -> None:
-        self._conversations.pop(name, None)
+        self._sessions.pop(name, None)
 
     def notice(self) -> str | None:
         return self._project.notice() if self._project else None

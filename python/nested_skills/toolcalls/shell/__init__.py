@@ -7,17 +7,34 @@ from __future__ import annotations
 
 import os
 
+from ...base.mount import NO_MOUNT, Mount
 from .parser import Parser
 from .script import MAX_NESTING, MAX_PATH, Command, Script, joined, resolve
 
 __all__ = ["MAX_PATH", "Command", "joined", "parse", "resolve", "starting_directory"]
 
 
-def parse(text: str, directory: str) -> Script:
-    """Read `text` as a shell that starts in the absolute `directory` would. Never raises."""
-    script = Script()
-    Parser(script, text, {"PWD": directory}).read_all()
+def parse(text: str, directory: str, mount: Mount = NO_MOUNT) -> Script:
+    """Read `text` as a shell that starts in the absolute `directory` would. Never raises.
+
+    The shell sees the root at `mount`. Every path in the result is one on this disk.
+    """
+    script = Script(mount=mount)
+    Parser(script, text, {"PWD": mount.shown(directory)}).read_all()
+    for command in script.commands if mount is not NO_MOUNT else ():
+        command.words = [_word_on_disk(word, command.directory, mount) for word in command.words]
+        command.directory = mount.on_disk(command.directory)
+        command.inputs = list(map(mount.on_disk, command.inputs))
+        command.outputs = list(map(mount.on_disk, command.outputs))
     return script
+
+
+def _word_on_disk(word: str, directory: str, mount: Mount) -> str:
+    if word.startswith("../") and mount.on_disk(directory) != directory:
+        # What lies above the mount is not what lies above the root.
+        return mount.on_disk(joined(directory, word))
+    option, equals, value = word.partition("=")
+    return option + equals + mount.on_disk(value) if equals and not word.startswith("/") else mount.on_disk(word)
 
 
 def starting_directory(text: str, final: str) -> str:

@@ -35,12 +35,14 @@ def expand_glob(pattern: str, directory: str, script: Script) -> list[str]:
             ]
         else:
             found = [f"{parent}{unquote(part)}/" for parent in found]
-    return [path[:-1] for path in found if os.path.lexists(os.path.join(directory, path[:-1]))] or [unquote(pattern)]
+    paths = (path[:-1] for path in found)
+    existing = [path for path in paths if os.path.lexists(script.mount.on_disk(os.path.join(directory, path)))]
+    return existing or [unquote(pattern)]
 
 
 def _names_in(directory: str, script: Script) -> list[str]:
     try:
-        names = os.listdir(directory) if script.may_expand(1) else []
+        names = os.listdir(script.mount.on_disk(directory)) if script.may_expand(1) else []
     except (OSError, ValueError):
         return []
     return sorted(names) if script.may_expand(len(names)) else []

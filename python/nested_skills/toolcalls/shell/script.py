@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from ...base.mount import NO_MOUNT, Mount
+
 # A hook has milliseconds, whatever a model sends. Reaching a limit sets `Script.truncated`.
 MAX_TOKENS = 20_000
 MAX_NESTING = 32
@@ -33,9 +35,10 @@ class Command:
 class Script:
     """The commands of one command line, in the order in which they would start."""
 
-    __slots__ = ("commands", "expansion_left", "follows_every_cd", "tokens_left", "truncated")
+    __slots__ = ("commands", "expansion_left", "follows_every_cd", "mount", "tokens_left", "truncated")
 
-    def __init__(self, *, follows_every_cd: bool = False) -> None:
+    def __init__(self, *, follows_every_cd: bool = False, mount: Mount = NO_MOUNT) -> None:
+        self.mount = mount
         self.commands: list[Command] = []
         self.truncated = False
         self.follows_every_cd = follows_every_cd

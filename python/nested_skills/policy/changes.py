@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
+from ..base.mount import NO_MOUNT, Mount
 from ..text.escaping import attribute
 
 TYPE_CHECKING = False
@@ -21,8 +23,13 @@ _GUARDED_COMMANDS = {
 }
 
 
-def why_consent_is_needed(call: Touches, index: Index) -> str | None:
-    """The rest of a sentence that starts "This call …", or `None` if the call may go ahead."""
+def why_consent_is_needed(
+    call: Touches, index: Index, scopes: Iterable[str] = (), mount: Mount = NO_MOUNT
+) -> str | None:
+    """The rest of a sentence that starts "This call …", or `None` if the call may go ahead.
+
+    `scopes` are those that have been touched. What their skills link to is protected too.
+    """
     for words in call.commands:
         if command := _our_guarded_command(words):
             effect = _GUARDED_COMMANDS.get(command, "may change skills or trust")
@@ -30,14 +37,13 @@ def why_consent_is_needed(call: Touches, index: Index) -> str | None:
     if call.writes or call.alters:
         from .protected import is_protected, lies_in_protected
 
+        index = index.refresh(*scopes) if scopes else index
         for paths, is_guarded in ((call.writes, is_protected), (call.alters, lies_in_protected)):
             for path in paths:
                 if is_guarded(path, index):
-                    if lies_in_protected(os.path.dirname(path) if os.path.isdir(path) else path, index):
-                        return (
-                            f"changes {attribute(path)}, which belongs to a skill or to the settings of nested-skills"
-                        )
-                    return f"changes {attribute(path)}, which holds skills or the settings of nested-skills"
+                    is_inside = lies_in_protected(os.path.dirname(path) if os.path.isdir(path) else path, index)
+                    what = "belongs to a skill or to" if is_inside else "holds skills or"
+                    return f"changes {attribute(mount.shown(path))}, which {what} the settings of nested-skills"
     return "is too long to check for changes to skills" if call.truncated else None
 
 

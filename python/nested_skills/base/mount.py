@@ -1,0 +1,45 @@
+"""Translating between paths on this disk and the paths that a model uses, as in a sandbox."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+
+from .paths import is_within
+
+
+class Mount:
+    """A `root` that the model knows as `path`. With no `path`, the model uses the paths on disk."""
+
+    def __init__(self, root: str = "", path: str | None = None) -> None:
+        self._root = root
+        self._path = None if path is None or path == root else posixpath.normpath(path)
+        if self._path is not None and not self._path.startswith("/"):
+            raise ValueError(f"mount must be an absolute path, such as '/workspace', not {path!r}")
+
+    def on_disk(self, path: str) -> str:
+        """Any path that is not below the mount comes back as it is."""
+        if self._path is None:
+            return path
+        written, start = path.replace(os.sep, "/"), posixpath.join(self._path, "")
+        # The path stays as it was written if it can, because `..` after a link is not the level above.
+        for spelling in (written, posixpath.normpath(written)):
+            rest = spelling[len(start) :].lstrip("/")
+            if f"{spelling}/".startswith(start) and not f"{posixpath.normpath(rest)}/".startswith("../"):
+                return os.path.join(self._root, rest) if rest else self._root
+        return path
+
+    def shown(self, path: str) -> str:
+        if self._path is None or not is_within(path, self._root):
+            return path
+        rest = path[len(self._root) :].lstrip(os.sep).replace(os.sep, "/")
+        return posixpath.join(self._path, rest) if rest else self._path
+
+    def in_message(self, message: str) -> str:
+        """For an error's message, whose paths are not to be had apart from the text."""
+        if self._path is None:
+            return message
+        return message.replace(os.path.join(self._root, ""), posixpath.join(self._path, ""))
+
+
+NO_MOUNT = Mount()

@@ -1,0 +1,33 @@
+"""What the user has agreed to in one conversation."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+ALLOW_CHANGES = "allow skill changes"
+_DOUBT = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
+
+
+class Consent:
+    """The main agent and its subagents share one, so that a subagent may do what the user allowed, and no more."""
+
+    def __init__(self, invoked: Iterable[str] = (), allows_changes: bool = False, scopes: Iterable[str] = ()) -> None:
+        self.invoked = set(invoked)
+        """The real paths of the skill files that the user asked for. This lasts for the conversation."""
+        self.allows_changes = allows_changes
+        """Whether the guard lets changes to skills through. This lasts until the user's next message."""
+        self.scopes = dict.fromkeys(scopes)
+        """The scopes that any of the agents has touched. What their skills link to is guarded too."""
+
+    def begin_turn(self, message: str) -> None:
+        """A message allows changes if it starts with the phrase, and neither asks about it nor takes it back."""
+        text = message.lstrip().casefold()
+        self.allows_changes = text.startswith(ALLOW_CHANGES) and not re.match(_DOUBT, text[len(ALLOW_CHANGES) :])
+
+    def invoke(self, file: str) -> None:
+        self.invoked.add(os.path.realpath(file))
+
+    def has_invoked(self, file: str) -> bool:
+        return os.path.realpath(file) in self.invoked

@@ -1,0 +1,60 @@
+"""The check before a tool runs: may the model load what this call reads, and change what it writes?"""
+
+from __future__ import annotations
+
+from .._core import Skill
+from ..errors import SkillError
+from ..policy.changes import why_consent_is_needed
+from ..session.session import Session
+from ..toolcalls.touches import Touches
+from .consent import ALLOW_CHANGES, Consent
+from .host_skills import HostSkills
+from .loading import skills_at, verdict_on
+from .verdict import Verdict, strictest
+
+_HOW_TO_ALLOW_CHANGES = f'They can do it themselves, or start their next message with "{ALLOW_CHANGES}".'
+
+
+class Guard:
+    def __init__(self, session: Session, consent: Consent, host_skills: HostSkills) -> None:
+        self._session = session
+        self._consent = consent
+        self._host_skills = host_skills
+
+    def check(self, call: Touches) -> Verdict:
+        return strictest([*map(self._on_reading, self._skills_read_by(call)), self._on_changes(call)])
+
+    def check_load(self, name: object) -> Verdict:
+        try:
+            skill = self._session.find(name)  # type: ignore[arg-type]
+        except (SkillError, TypeError):
+            # The load itself says what is wrong with the name.
+            return Verdict("allow")
+        verdict = self.verdict_on(skill)
+        # The load puts the question itself, where the session has a way to.
+        return Verdict("allow") if verdict.action == "ask" and self._session.settings.ask else verdict
+
+    def verdict_on(self, skill: Skill) -> Verdict:
+        return verdict_on(skill, self._session, self._consent)
+
+    def _skills_read_by(self, call: Touches) -> list[Skill]:
+        files = [*call.reads, *filter(None, [self._host_skills.file_loaded_by(call, self._scopes())])]
+        return [skill for file in files for skill in skills_at(file, self._session.index)]
+
+    def _on_reading(self, skill: Skill) -> Verdict:
+        verdict, ask = self.verdict_on(skill), self._session.settings.ask
+        if verdict.action != "ask" or ask is None:
+            return verdict
+        return Verdict("allow") if ask(skill) is True else Verdict("deny", f"{verdict.reason} They did not agree.")
+
+    def _on_changes(self, call: Touches) -> Verdict:
+        session = self._session
+        if self._consent.allows_changes or not session.settings.edit_guard:
+            return Verdict("allow")
+        why = why_consent_is_needed(call, session.index, self._scopes(), session.mount)
+        if why is None:
+            return Verdict("allow")
+        return Verdict("ask", f"This call {why}. That needs the user's consent.", _HOW_TO_ALLOW_CHANGES)
+
+    def _scopes(self) -> list[str]:
+        return list(self._consent.scopes | dict.fromkeys(self._session.scopes()))

@@ -1,0 +1,64 @@
+"""Whether the model may load a skill, with a skill tool or by reading its file."""
+
+from __future__ import annotations
+
+import os
+
+from .. import _core
+from .._core import Index, Skill
+from ..base.folders import PROJECT_FILE, user_file
+from ..base.printable import one_line
+from ..errors import ConfigError
+from ..session.session import Session
+from ..text.escaping import attribute, without_tags
+from .consent import Consent
+from .verdict import Verdict
+
+
+def verdict_on(skill: Skill, session: Session, consent: Consent) -> Verdict:
+    """By permissions and the manual-only flag. Trust plays no part: it decides what we show, not what a model opens."""
+    subject = f'The skill "{attribute(skill.name)}"'
+    try:
+        permission = session.permission(skill, by="user")
+    except ConfigError as error:
+        return Verdict("deny", f"{subject} was not loaded, as its permissions are unknown: {one_line(str(error))}")
+    if permission == "deny":
+        where = f"[permissions] in {attribute(user_file())} or {PROJECT_FILE}"
+        return Verdict("deny", f"{subject} is denied.", f"The user can change that under {where}.")
+    if (permission == "allow" and skill.model_invocable) or consent.has_invoked(skill.location):
+        return Verdict("allow")
+    remedy = f"They can allow it by writing {_mention(skill, session)} in a message."
+    if not skill.model_invocable:
+        return Verdict("deny", f"{subject} was not loaded: only the user can invoke it.", remedy)
+    reason = f'This call loads the skill "{attribute(skill.id)}", which needs the user\'s consent.'
+    return Verdict("ask", reason, remedy)
+
+
+def _mention(skill: Skill, session: Session) -> str:
+    """Its id, if a message with that would invoke it; else its file."""
+    name = skill.qualified_name
+    if name == attribute(name) and skill in session.invoked(f"@{name}", walk=False):
+        return f"@{name}"
+    return f'@"{without_tags(one_line(session.shown_path(skill.location)))}"'
+
+
+def skills_at(file: str, index: Index) -> list[Skill]:
+    """The skills whose rules hold for reading `file`: none, unless it is a skill's file."""
+    real = os.path.realpath(file)
+    if "skill.md" not in (os.path.basename(file).casefold(), os.path.basename(real).casefold()):
+        return []
+    # Where a link sits and where it leads may be different scopes.
+    around = index._container_around(os.path.relpath(file, index.location))
+    places = [place for place in (around and index.locate(around[0]), index.locate(real), ".") if place]
+    index = index.refresh(*places)
+    skills = list(dict.fromkeys(skill for place in places for skill in index.skills_for(place, shadowed=True)))
+    if same := [skill for skill in skills if _core.real_path(skill.location) == real]:
+        return same
+    # A copy that lost to another container's, or a skill outside the project, obeys the rules for its name.
+    containers = index._options()["containers"]
+    is_in_container = any(f"/{container}/" in file.replace(os.sep, "/") for container in containers)
+    alone = _core.read_skill(real, "lenient")[0] if is_in_container and os.path.isfile(real) else None
+    if alone is None:
+        return []
+    winners = [skill for skill in skills if around and (skill.scope, skill.name) == (around[0], alone.name)]
+    return winners if winners and alone.model_invocable else [*winners, alone]

@@ -1,0 +1,40 @@
+"""The driver's answer before a tool runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..settings import hints
+
+
+class Verdict:
+    """Whether a call may run: `action` is `"allow"`, `"ask"` (the user must agree first) or `"deny"`.
+
+    `reason` says why, for the user and the model alike. `remedy` says what the user can write in a message to allow
+    the call, for a host that cannot ask them.
+    """
+
+    __slots__ = ("action", "reason", "remedy")
+
+    def __init__(self, action: hints.Action, reason: str = "", remedy: str = "") -> None:
+        self.action = action
+        self.reason = reason
+        self.remedy = remedy
+
+    def __repr__(self) -> str:
+        return f"<Verdict {self.action}: {self.reason}>" if self.reason else f"<Verdict {self.action}>"
+
+
+def strictest(verdicts: Iterable[Verdict]) -> Verdict:
+    """One yes lets the whole call through, so a denial comes first, and a question names all that it is for."""
+    questions = []
+    for verdict in verdicts:
+        if verdict.action == "deny":
+            return verdict
+        if verdict.action == "ask":
+            questions.append(verdict)
+    if not questions:
+        return Verdict("allow")
+    reasons = dict.fromkeys(question.reason for question in questions)
+    remedies = dict.fromkeys(question.remedy for question in questions)
+    return Verdict("ask", " ".join(reasons), " ".join(remedies))

@@ -1,0 +1,90 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from ... import _core
+from .event import Event
+from .host import MAX_CONTEXT_BYTES, HookHost
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .host import Json
+    from .records import AgentRecord
+
+_EVENTS = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "before",
+    "AfterTool": "after",
+    "PreCompress": "compaction",
+}
+# With the trigger "auto" it fires before every request, whether or not anything is compressed.
+_MATCHERS = {"PreCompress": "manual"}
+# The host writes these words into the transcript after each summary. Inside any other text the quotes would be escaped.
+_AFTER_A_SUMMARY = b'"content":[{"text":"Got it. Thanks for the additional context!"}]'
+_MOST_OF_A_TRANSCRIPT = 8 * 1024 * 1024
+_MOST_OF_A_RESULT = 64_000
+
+
+class Gemini(HookHost):
+    name = "gemini"
+    events, matchers = _EVENTS, _MATCHERS
+    subagent_tool = "invoke_agent"
+    resume_keeps_all_context = False
+    containers = (".agents/skills", ".gemini/skills")
+    lists_upward = False
+    skill_tool = ("activate_skill", "name")
+    project_file, user_file, folder_variable = ".gemini/settings.json", "settings.json", "GEMINI_CLI_HOME"
+    timeout = 10_000  # milliseconds
+    reads_comments = True
+
+    def start_directory(self, event: Event) -> str | None:
+        return event.cwd
+
+    def typed(self, prompt: str) -> str | None:
+        # Without a terminal, what we announced at the start comes first. Mentioned files always come last.
+        if prompt.startswith("<hook_context>"):
+            prompt = prompt.partition("</hook_context>")[2]
+        return prompt.partition("\n--- Content from referenced files ---")[0]
+
+    def was_compacted(self, event: Event, record: AgentRecord) -> bool:
+        """An automatic compression has no event, but the transcript shows one."""
+        path, offset = event.text("transcript_path"), record.transcript_read
+        if not os.path.isfile(path):
+            return False
+        end = record.transcript_read = os.path.getsize(path)
+        if not 0 <= offset < end:
+            return False
+        with open(path, "rb") as file:
+            file.seek(max(offset, end - _MOST_OF_A_TRANSCRIPT))
+            return _AFTER_A_SUMMARY in file.read(end - file.tell())
+
+    def room(self, event: Event) -> int:
+        # Context is added to a tool's result. It is dropped if the tool failed, and cut off with a long result.
+        result = event.fields.get("tool_response")
+        if not isinstance(result, dict):
+            return MAX_CONTEXT_BYTES
+        used = len(str(result.get("llmContent", "")).encode(errors="replace"))
+        return 0 if result.get("error") else max(0, min(MAX_CONTEXT_BYTES, _MOST_OF_A_RESULT - used))
+
+    def advice_on(self, skills: Iterable[_core.Skill]) -> str:
+        if any(_core.is_git_ignored(os.path.realpath(skill.folder_location)) for skill in skills):
+            return "If read_file refuses a skill's file because git ignores it, print it with the shell."
+        return ""
+
+    def refusing(self, event: Event, reason: str, ask: bool) -> Json:
+        return {"decision": "deny", "reason": reason}
+
+    def user_folder(self) -> str:
+        return os.path.join(os.environ.get(self.folder_variable) or os.path.expanduser("~"), ".gemini")
+
+    def hooks_are_on(self, settings: Json) -> bool | None:
+        switches = settings.get("hooksConfig")
+        are_on = switches.get("enabled") if isinstance(switches, dict) else None
+        return are_on if isinstance(are_on, bool) else None
+
+
+HOST = Gemini()

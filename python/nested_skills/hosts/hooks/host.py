@@ -1,0 +1,135 @@
+"""What a hook host has to say for itself. The defaults are the shape that Codex and Claude Code share."""
+
+from __future__ import annotations
+
+import os
+
+from ..abilities import HOSTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any, TypeAlias
+
+    from ..._core import Skill
+    from ...toolcalls.touches import Touches
+    from .event import Event
+    from .records import AgentRecord
+
+    Json: TypeAlias = dict[str, Any]
+
+MAX_CONTEXT_BYTES = 9_900
+"""Codex cuts a hook's context at 10,000 bytes, and Claude Code at as many characters."""
+
+USUAL_EVENTS = {
+    "SessionStart": "start",
+    "SubagentStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+}
+
+
+class HookHost:
+    name: str
+
+    @property
+    def title(self) -> str:
+        return HOSTS[self.name].title
+
+    # Reading an event
+
+    events: Mapping[str, str] = USUAL_EVENTS
+    """The events to install, each with its kind: start, prompt, before, after or compaction."""
+    matchers: Mapping[str, str] = {}
+    """For an event that matters with one trigger only, that trigger."""
+    subagent_tool: str | None = None
+    """Where subagents have no id, the tool during which one runs."""
+    resume_keeps_all_context = True
+    """If not, a resumed conversation has only the context that came with tool results."""
+
+    def start_directory(self, event: Event) -> str | None:
+        """Where the agent started, if an event in mid-conversation shows that."""
+        return None
+
+    def call_directory(self, event: Event) -> str:
+        """Where the relative paths of the event's tool call start."""
+        return event.cwd
+
+    def typed(self, prompt: str) -> str | None:
+        """The part of a prompt that the user wrote; `None` if they did not send it."""
+        return prompt
+
+    def was_compacted(self, event: Event, record: AgentRecord) -> bool:
+        """Whether the main agent's history has been summarised with no event to say so."""
+        return False
+
+    # Replying
+
+    def room(self, event: Event) -> int:
+        """How many bytes of context reach the model with the reply to this event."""
+        return MAX_CONTEXT_BYTES
+
+    def advice_on(self, skills: Iterable[Skill]) -> str:
+        """What the model must also know to read these skills' files: at most 200 bytes."""
+        return ""
+
+    def informing(self, event: Event, context: str, message: str) -> Json:
+        """`context` is for the model and `message` for the user. Codex drops a reply with a key that is new to it."""
+        reply: Json = {"systemMessage": message} if message else {}
+        if context:
+            reply["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
+        return reply
+
+    def refusing(self, event: Event, reason: str, ask: bool) -> Json:
+        decision = {"permissionDecision": "ask" if ask else "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+
+    # The host's own skills
+
+    containers: tuple[str, ...]
+    """Those that the host lists itself, at the start."""
+    lists_upward = True
+    lists_groups = False
+    skill_tool: tuple[str, str] | None = None
+    """The host's tool that loads a skill, and its argument."""
+    sigil: str | None = None
+    """What a user types before a skill's name for the host to load it."""
+
+    def announces_after(self, call: Touches) -> bool:
+        """Whether the host announces its own nested containers for the paths of this call."""
+        return False
+
+    def user_containers(self) -> list[str]:
+        shared = [os.path.expanduser("~/.agents/skills")] if ".agents/skills" in self.containers else []
+        return [*shared, os.path.join(self.user_folder(), "skills")]
+
+    # Its settings
+
+    project_file: str
+    user_file: str
+    folder_variable: str
+    timeout = 10
+    reads_comments = False
+    reads_byte_order_mark = False
+    runs_powershell_on_windows = True
+
+    def user_folder(self) -> str:
+        return os.environ.get(self.folder_variable) or os.path.expanduser(f"~/.{self.name}")
+
+    def settings_file(self, root: str | None) -> str:
+        """Where our hooks go: in a project, or for `None` in the user's own settings."""
+        folder, name = (root, self.project_file) if root else (self.user_folder(), self.user_file)
+        return os.path.abspath(os.path.join(folder, name))
+
+    def settings_files(self, root: str | None) -> list[str]:
+        """The files that can turn hooks off, the strongest first."""
+        return [self.settings_file(root), self.settings_file(None)]
+
+    def hooks_are_on(self, settings: Json) -> bool | None:
+        """What one of those files says; `None` if it says nothing."""
+        return None
+
+    def steps_left(self, root: str | None, places: Iterable[tuple[str, int, int]]) -> list[str]:
+        """What the user must do in the host before it runs our hooks. A place is an event, a group and a handler."""
+        return []

@@ -1,0 +1,105 @@
+"""One agent's session for the length of one event: restored from its record, driven, and saved again."""
+
+from __future__ import annotations
+
+import time
+from binascii import crc32
+
+from ..._core import Skill
+from ...driver.project import Project
+from ...session.conversation import checksum
+from ...text.announcement import Announcement
+from ...toolcalls.touches import Touches
+from .event import Event
+from .own_skills import OwnSkills
+from .records import AgentRecord, SharedRecord
+
+_SAME_EVENT_WITHIN = 2  # seconds
+_ROOM_FOR_ADVICE = 200
+_LEAST_USEFUL_ROOM = 4_000
+
+
+class _OwnOrLasting(OwnSkills):
+    """Counts as the host's own what is still in the history from before a resume."""
+
+    def __init__(self, event: Event, project: Project, record: AgentRecord) -> None:
+        super().__init__(event.host, project)
+        self._record = record
+
+    def shows(self, skill: Skill, call: Touches | None) -> bool:
+        return self._record.lasting.get(skill.id) == checksum(skill) or super().shows(skill, call)
+
+
+class HookSession:
+    """Changes both records in place; the caller saves them."""
+
+    def __init__(self, event: Event, project: Project, record: AgentRecord, shared: SharedRecord) -> None:
+        self._event, self._host = event, event.host
+        self._record, self._shared = record, shared
+        self._room = max(0, event.host.room(event) - _ROOM_FOR_ADVICE)
+        self.context: list[str] = []
+        """For the model."""
+        self.messages: list[str] = []
+        """For the user."""
+        self._driver = project.driver(record.session or None, has_catalog=False, or_afresh=True)
+        self._driver.consent = shared.consent()
+        self._driver.host_skills = _OwnOrLasting(event, project, record)
+
+    def handle(self, is_subagent: bool) -> None:
+        event = self._event
+        if event.kind == "compaction" or (not is_subagent and self._host.was_compacted(event, self._record)):
+            self._forget()
+        if event.kind == "after":
+            self._after_tool()
+        elif event.kind == "start" and not self._is_repeat():
+            self._start()
+        elif event.kind == "prompt" and not self._is_repeat():
+            self._prompt()
+        self._record.session = self._driver.session.state()
+        self._shared.keep(self._driver.consent)
+
+    def _is_repeat(self) -> bool:
+        """Codex runs both a global and a project hook, and the second must neither repeat nor undo the first."""
+        last = self._record.last_event
+        return bool(last) and last[0] == self._mark() and 0 <= time.time() - last[1] < _SAME_EVENT_WITHIN
+
+    def _mark(self) -> int:
+        return crc32(ascii(self._event.fields).encode())
+
+    def _forget(self) -> None:
+        self._driver.session.compacted()
+        self._record.owed, self._record.lasting, self._record.last_event = [], {}, []
+
+    def _start(self) -> None:
+        if self._event.text("source") not in ("resume", "fork"):
+            self._forget()
+        elif not self._host.resume_keeps_all_context:
+            self._driver.session.compacted()
+        self._tell(self._driver.opening(self._room))
+        self._record.last_event = [self._mark(), time.time()]
+
+    def _prompt(self) -> None:
+        typed = self._event.typed
+        additions = self._driver.read_message(
+            typed or "", is_users=typed is not None, directory=self._event.cwd, max_bytes=self._room
+        )
+        self.context += filter(None, additions.invoked.values())
+        self._tell(additions.news or (None if additions.invoked else self._driver.opening(self._room)))
+        self._record.last_event = [self._mark(), time.time()] if additions.invoked else []
+
+    def _after_tool(self) -> None:
+        event, record = self._event, self._record
+        call = self._driver.read_call(event.tool, event.arguments, self._host.call_directory(event))
+        call.paths += record.owed
+        news = self._driver.after(call, self._room)
+        # What this reply has no room for must not be lost, so the next one brings it.
+        is_owing = bool(news.omitted) if news else self._room < _LEAST_USEFUL_ROOM
+        record.owed, record.last_event = list(dict.fromkeys(call.paths))[:1000] if is_owing else [], []
+        self._tell(news)
+        if news and not self._host.resume_keeps_all_context:
+            record.lasting |= {skill.id: checksum(skill) for skill in news.skills}
+
+    def _tell(self, news: Announcement | None) -> None:
+        if news:
+            self.context += filter(None, [news.text, self._host.advice_on(news.skills)])
+            self.messages.append(f"{news.title}: {news.summary}")
