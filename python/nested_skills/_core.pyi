@@ -195,8 +195,11 @@ def wildcard_matches(pattern: str, text: str) -> bool:
 def real_path(path: _Path) -> str:
     """A much quicker `os.path.realpath` for a path that exists. Any other comes back unchanged."""
 
-def is_linked_skill(file: _Path) -> bool:
-    """Whether a skill's file, or the folder that holds it, is a link."""
+def exchange(one: _Path, other: _Path) -> bool:
+    """Swaps two paths in one step. False, with nothing changed, if that cannot be done."""
+
+def is_plain_skill(file: _Path) -> bool:
+    """Whether neither a skill's file nor its folder is a link, and the folder is no repository."""
 
 def worktree_around(directory: _Path) -> str | None:
     """The top of the git worktree that holds an absolute path."""

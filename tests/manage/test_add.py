@@ -2,16 +2,20 @@
 
 import base64
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
 import nested_skills as ns
 from added_skills import FILES, TEXT, add, contents
-from fixtures import Link, build, run, skill
+from fixtures import COMMAND, Link, build, run, skill
+from nested_skills import _core
 from nested_skills.manage.bundle import MAX_BYTES, MAX_FILES
+from nested_skills.manage.destination import Destination
 from terminal import converse
 
 
@@ -187,6 +191,60 @@ def test_a_skill_that_appears_during_the_question_is_kept(root, source):
     assert list(contents(root)) == [".agents/skills/tidy/SKILL.md"]
 
 
+def test_a_file_that_the_preview_did_not_name_is_never_lost(root, source):
+    folder = build(root / ".agents/skills/tidy", FILES)
+    with pytest.raises(ns.SkillExistsError, match="meantime"):
+        ns.add_skill(source, root=root, force=True, confirm=lambda _: bool(build(folder, {"new": "work"})))
+    assert contents(folder) == FILES | {"new": b"work"}
+
+
+def test_a_skill_that_appears_while_the_preview_is_made_is_kept(root, source, monkeypatch):
+    monkeypatch.setattr(Destination, "why_not_found", lambda _: build(root, skill(".agents/skills/tidy")) and None)
+    with pytest.raises(ns.SkillExistsError, match="meantime"):
+        add(source, root)
+    assert list(contents(root)) == [".agents/skills/tidy/SKILL.md"]
+
+
+def test_of_parallel_adds_one_wins(root, source):
+    adds = [subprocess.Popen([COMMAND, "add", source, "-y"], cwd=root, stdout=subprocess.DEVNULL) for _ in range(5)]
+    assert sorted(each.wait() for each in adds) == [0, 1, 1, 1, 1]
+    assert os.listdir(root / ".agents/skills") == ["tidy"]
+
+
+@pytest.mark.parametrize("linked", [".agents", ".agents/skills"])
+def test_force_deletes_nothing_through_a_linked_container(root, source, tmp_path, linked):
+    shared = build(tmp_path / "shared", skill(".agents/skills/tidy"))
+    before = contents(shared)
+    with pytest.raises(ns.SkillError, match="reached through the link"):
+        add(source, build(root, {linked: Link(shared / linked)}), force=True)
+    assert contents(shared) == before
+
+
+KILLED_AT_A_RENAME = """
+import os, sys
+import nested_skills as ns
+from nested_skills import _core
+
+def then_die(function):
+    return lambda *paths: (function(*paths), os._exit(9))
+
+os.rename = then_die(os.rename)
+_core.exchange = then_die(_core.exchange) if sys.argv[2] == "True" else lambda *_: False
+ns.add_skill(sys.argv[1], force=True, confirm=lambda _: True)
+"""
+
+
+@pytest.mark.parametrize("can_swap", [True, False])
+def test_a_kill_strands_no_skill(root, source, can_swap):
+    build(root, skill(".agents/skills/tidy", "Old."))
+    assert subprocess.call([sys.executable, "-c", KILLED_AT_A_RENAME, source, str(can_swap)], cwd=root) == 9
+    assert len(ns.discover(root)) == can_swap
+    with pytest.raises(ns.SkillExistsError):
+        add(source, root)
+    assert [found.description for found in ns.discover(root)] == ["Tidies up." if can_swap else "Old."]
+    assert os.listdir(root / ".agents/skills") == ["tidy"]
+
+
 @pytest.mark.parametrize("existing", [{}, skill(".agents/skills/tidy", "Old.")])
 def test_an_interruption_at_the_last_moment_changes_nothing(root, source, monkeypatch, existing):
     before = sorted(build(root, existing).rglob("*")), contents(root)
@@ -199,9 +257,64 @@ def test_an_interruption_at_the_last_moment_changes_nothing(root, source, monkey
         rename(old, new)
 
     monkeypatch.setattr(os, "rename", interrupted)
+    monkeypatch.setattr(_core, "exchange", lambda *_: False)
     with pytest.raises(KeyboardInterrupt):
         add(source, root, force=True)
     assert (sorted(root.rglob("*")), contents(root)) == before
+
+
+def test_private_files_are_left_out_and_named(root, source):
+    kept = {".env.example": b"", ".gitignore": b"*.log"}
+    private = {".env": "", "a/debug.log": "", "node_modules/m": "", ".venv": Link("/nowhere"), "key": Link(".env")}
+    shown = run("add", build(source, kept, private), "--yes", cwd=root).stdout
+    named = shown.partition("Leaves out")[2].partition("Folder")[0].split()
+    assert named == [".env", ".venv", "a/debug.log", "key", "node_modules"]
+    assert contents(root / ".agents/skills/tidy") == FILES | kept
+
+
+def test_every_skill_that_is_asked_for_is_added_or_none(root, tmp_path):
+    pack = build(tmp_path / "pack", skill("a"), skill("b"), skill("c"))
+    assert run("add", pack, "--skill", "a", "--skill", "typo", "-y", cwd=root).returncode == 1
+    assert os.listdir(root) == []
+    assert run("add", pack, "--skill", "a", "--skill", "b", "--skill", "./a", "-y", cwd=root).returncode == 0
+    assert sorted(os.listdir(root / ".agents/skills")) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "expected"),
+    [("Two Words", "two", "two"), ("team:Pay_Bills", "My Skill", "team-pay-bills"), ("日本語", "日本語", "日本語")],
+)
+def test_a_name_that_discovery_loads_is_added_with_a_warning(root, tmp_path, name, folder, expected):
+    source = build(tmp_path / folder, {"SKILL.md": f"---\nname: {name}\ndescription: x\n---\n"})
+    assert f"its folder is called {expected}" in run("add", source, "-y", cwd=root).stdout
+    assert [(found.name, found.folder.name) for found in ns.discover(root)] == [(name, expected)]
+
+
+def zipped(file, files):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, data in files.items():
+            archive.writestr(path, data)
+    return file
+
+
+@pytest.mark.parametrize("top", ["", "tidy/", "pack\\tidy\\"])
+def test_a_zip_file(root, tmp_path, top):
+    files = {top + path: data for path, data in FILES.items()} | {"__MACOSX/._SKILL.md": "", f"{top}.env": ""}
+    assert contents(add(zipped(tmp_path / "tidy.skill", files), root).parent) == FILES
+
+
+def test_an_archive_that_cannot_be_used_says_why(root, source, tmp_path):
+    refused = {
+        zipped(tmp_path / "a.zip", FILES | {"../up": ""}): "could leave",
+        zipped(tmp_path / "b.zip", FILES | {"big": bytes(MAX_BYTES)}): "32 MiB",
+        zipped(tmp_path / "c.zip", FILES | {"run.sh/inner": ""}): "twice",
+        build(tmp_path, {"cut.zip": (tmp_path / "a.zip").read_bytes()[:60]}) / "cut.zip": "zip file cannot be read",
+        shutil.make_archive(tmp_path / "d", "gztar", source): "unpack it",
+        shutil.make_archive(tmp_path / "e", "tar", source): "unpack it",
+    }
+    for file, said in refused.items():
+        with pytest.raises(ns.InvalidSkillError, match=said):
+            add(file, root)
 
 
 def test_off_a_terminal_it_shows_the_skill_and_needs_yes(root, source):

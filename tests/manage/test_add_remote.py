@@ -144,6 +144,15 @@ def test_a_bare_repository_that_is_one_skill(root, tmp_path):
     assert contents(add(tmp_path / "bare", root).parent) == FILES
 
 
+def test_a_fragment_names_the_ref_of_a_repository(root, origin):
+    git(origin, "tag", "v1")
+    commit(origin, {"skills/cleaning/SKILL.md": TEXT + b"more"})
+    for url in ("acme/skills", "https://github.com/acme/skills", "git@github.com:acme/skills.git", f"file://{origin}"):
+        assert add(f"{url}#v1", root, skill="tidy", force=True).read_bytes() == TEXT
+    with pytest.raises(ns.SourceError, match="no branch or tag 'v2'"):
+        add("acme/skills#v2", root, skill="tidy")
+
+
 def test_branches_tags_and_commits(root, origin):
     first = git(origin, "rev-parse", "HEAD").strip()
     git(origin, "tag", "-am", "release", "v1")

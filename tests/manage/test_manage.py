@@ -264,3 +264,14 @@ def test_a_command_imports_only_what_it_uses(root, command):
         call, cwd=build(root, skill(".agents/skills/tidy")), capture_output=True, check=True
     ).stderr
     assert not {b"yaml", b"urllib.request", b"subprocess", b"rich", b"tempfile"} & set(timings.split())
+
+
+@pytest.mark.parametrize(
+    ("files", "named"), [(skill("more/inner"), "the skill more/inner"), (repository(), "the git history in .git")]
+)
+def test_remove_names_other_skills_and_history_and_needs_force(root, files, named):
+    folder = build(build(root, skill(".agents/skills/tidy")) / ".agents/skills/tidy", files)
+    refused = run("remove", "tidy", "--yes", cwd=root)
+    assert (refused.returncode, named in refused.stderr, folder.exists()) == (1, True, True)
+    assert named in run("remove", "tidy", "--yes", "--force", cwd=root).stdout
+    assert not folder.exists()

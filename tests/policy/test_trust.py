@@ -1,4 +1,6 @@
 import json
+import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +11,7 @@ import nested_skills as ns
 from fixtures import Link, build, git, run, skill
 from nested_skills.base.folders import trust_file
 from nested_skills.driver.project import Project
+from nested_skills.policy.trust import Trust
 from terminal import converse
 
 
@@ -111,10 +114,74 @@ def test_ignored_repositories_and_outside_links_need_their_own(umbrella):
     assert shown(umbrella, "shared/x", "repos/backend/x") == ["cloned", "linked", "own"]
 
 
-def test_a_nested_repository_that_is_not_ignored_shares_trust(root):
-    repository(repository(root) / "module", skill(".agents/skills/inner"))
+@pytest.mark.parametrize("place", [".", "../linked"])
+def test_trust_in_a_repository_reaches_its_submodules_and_no_clone(root, tmp_path, place):
+    library = repository(tmp_path / "library", skill(".agents/skills/inner"))
+    git(repository(root), "worktree", "add", "-q", "../linked")
+    project = (root / place).resolve()
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "module")
+    for clone in ("clone", "module/clone"):
+        repository(project / clone, skill(".agents/skills/stranger"))
+    repository(project / ".agents/skills/cloned", {"SKILL.md": "---\ndescription: Cloned.\n---\n"})
+    build(project, skill("empty/.agents/skills/own"), {"empty/.git/": ""})
     ns.trust(root)
-    assert shown(root, "module/x") == ["inner"]
+    assert shown(project, "module/clone/x", "clone/x", "empty/x") == ["inner", "own"]
+    needed = [str(project / folder) for folder in (".agents/skills/cloned", "clone", "module/clone")]
+    assert ns.untrusted_folders(ns.discover(project)) == needed
+    for folder in needed:
+        ns.trust(folder)
+    assert ns.untrusted_folders(ns.discover(project)) == []
+
+
+def test_a_plain_folder_covers_the_repositories_below_it(umbrella, tmp_path):
+    repository(repository(tmp_path / "code/one") / "clone")
+    ns.trust(tmp_path / "code")
+    ns.trust(umbrella / "repos")
+    assert ns.is_trusted(tmp_path / "code/one/clone")
+    assert ns.is_trusted(umbrella / "repos/backend")
+
+
+def test_a_rule_for_one_skill_holds_in_every_worktree(root, tmp_path):
+    git(repository(root, skill(".agents/skills/a"), skill(".agents/skills/b")), "worktree", "add", "-q", "../linked")
+    ns.trust(root)
+    ns.revoke_trust(root / ".agents/skills/b")
+    assert shown(root) == shown(tmp_path / "linked") == ["a"]
+
+
+def test_the_home_folder_is_trusted_only_when_named(home, tmp_path):
+    git(repository(home, {"notes/a": ""}), "worktree", "add", "-q", tmp_path / "linked")
+    assert [run("trust", cwd=folder).returncode for folder in (home, "/")] == [2, 2]
+    assert run("install", "claude", cwd=home / "notes").returncode == 2
+    assert [run("trust", cwd=folder).returncode for folder in (home / "notes", tmp_path / "linked")] == [0, 0]
+    assert set(ns.trust_rules()) == {str(home / "notes"), str(tmp_path / "linked")}
+    run("trust", home)
+    assert ns.is_trusted(home)
+
+
+def test_a_link_to_the_home_folder_does_not_get_it_trusted(root, home):
+    build(home, skill("kept/far"))
+    run("trust", "--all", cwd=build(root, {".agents/skills": Link(home)}))
+    assert (shown(root), ns.is_trusted(home)) == (["far"], False)
+
+
+@pytest.mark.parametrize("relative", [".", "~"])
+def test_without_a_home_a_project_cannot_trust_itself(root, monkeypatch, relative):
+    rules = json.dumps({"version": 1, "folders": {"/": True}})
+    build(root / relative, skill(".agents/skills/planted"), {".config/nested-skills/trust.json": rules})
+    monkeypatch.chdir(root)
+    monkeypatch.setenv("HOME", relative)
+    assert shown(root) == []
+    for command in (["trust"], ["new", "a", "-d", "A.", "--global"], ["install", "claude", "--global"]):
+        assert "set HOME" in run(*command).stderr
+
+
+def test_a_copy_follows_the_store(root):
+    check, file = Trust(), os.fspath(build(root, skill(".agents/skills/a")) / ".agents/skills/a/SKILL.md")
+    assert not check(file)
+    copy = pickle.loads(pickle.dumps(check))
+    assert copy.withheld == check.withheld != {}
+    run("trust", root)
+    assert (copy(file), check(file)) == (True, True)
 
 
 def test_a_gitignore_counts_outside_a_repository_too(root):
@@ -254,7 +321,7 @@ def test_parallel_writers_lose_nothing(root):
 def test_the_command_trusts_at_once_and_names_the_rest(umbrella):
     result = run("trust", cwd=umbrella / ".agents")
     assert (result.returncode, ns.trust_rules()) == (0, {str(umbrella): True})
-    assert f"{umbrella}/repos/backend (in a git-ignored repository)" in result.stdout
+    assert f"{umbrella}/repos/backend (a repository of its own)" in result.stdout
     assert "outside (linked from outside the project)" in result.stdout
     report = json.loads(run("trust", umbrella, "--all", "--json").stdout)
     assert (len(report["trusted"]), report["untrusted"]) == (3, [])

@@ -9,22 +9,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import BinaryIO
 
+_LEFTOVER = r"\.[0-9a-f]{12}\.tmp"
 
-def lock(path: str) -> BinaryIO:
-    """Waits to be the only holder of a lock file, until the result is closed or the process ends.
 
-    Importing `filelock` would take longer than all else that a command does.
+def lock(path: str, *, wait: bool = True) -> BinaryIO:
+    """Becomes the only holder of a lock file, until the result is closed or the process ends.
+
+    Without `wait`, another holder raises `OSError`. Importing `filelock` would take longer than a whole command.
     """
     file = open(path, "ab")  # noqa: SIM115
     try:
         if sys.platform == "win32":
             import msvcrt
 
-            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
         else:
             import fcntl
 
-            fcntl.flock(file, fcntl.LOCK_EX)
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
     except BaseException:
         file.close()
         raise
@@ -32,23 +34,93 @@ def lock(path: str) -> BinaryIO:
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, *, mode: int = 0o666, durable: bool = True) -> None:
-    """Writes through a link, as dotfile managers expect, and keeps an existing file's permissions.
+    """Writes through a link, as dotfile managers expect, and keeps an existing file's owner and permissions.
 
-    Without `durable` the data may not survive a power cut, and the call is much quicker.
+    `durable` is for a user's own files: the data survives a power cut, and a kill leaves no copy behind for good.
+    Without it the call is much quicker.
     """
     target = os.path.realpath(path)
     os.makedirs(os.path.dirname(target), exist_ok=True)
-    temporary = f"{target}.{os.urandom(6).hex()}.tmp"
-    existing = os.stat(target).st_mode & 0o777 if os.path.exists(target) else None
+    if durable:
+        remove_leftovers(target)
+        with Uninterrupted():
+            _replace(target, data, mode, durable)
+    else:
+        _replace(target, data, mode, durable)
+
+
+def _replace(target: str, data: bytes, mode: int, durable: bool) -> None:
+    temporary = temporary_name(target)
+    old = os.stat(target) if os.path.exists(target) else None
     try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, existing or mode)) as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else mode)) as file:
+            if durable and sys.platform != "win32":
+                import fcntl
+
+                # This tells `remove_leftovers` that the file is in use. On Windows, its being open does.
+                fcntl.flock(file, fcntl.LOCK_EX)
             file.write(data)
+            file.flush()
+            if old:
+                _keep_owner(file.fileno(), old, target)
+                os.chmod(temporary, old.st_mode & 0o777)
             if durable:
-                file.flush()
                 os.fsync(file.fileno())
-        if existing is not None:
-            os.chmod(temporary, existing)
-        os.replace(temporary, target)
+            if sys.platform == "win32":
+                file.close()  # An open file cannot be renamed there.
+            os.replace(temporary, target)
     finally:
         if os.path.exists(temporary):
             os.remove(temporary)
+
+
+def _keep_owner(descriptor: int, old: os.stat_result, target: str) -> None:
+    new = os.fstat(descriptor)
+    if sys.platform != "win32" and (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        try:
+            os.fchown(descriptor, old.st_uid, old.st_gid)
+        except OSError as error:
+            problem = "left as it is, because writing it would change its owner or group; run this as its owner"
+            raise PermissionError(error.errno, problem, target) from None
+
+
+def temporary_name(path: str) -> str:
+    return f"{path}.{os.urandom(6).hex()}.tmp"
+
+
+def leftovers(folder: str, name: str) -> list[str]:
+    """What `temporary_name` made in `folder`, for the names that the regular expression `name` matches."""
+    import re
+
+    entries = os.listdir(folder) if os.path.isdir(folder) else []
+    paths = (os.path.join(folder, entry) for entry in entries if re.fullmatch(name + _LEFTOVER, entry))
+    return [path for path in paths if not os.path.islink(path)]
+
+
+def remove_leftovers(path: str) -> None:
+    """Deletes the temporary copies of a file whose writers were killed."""
+    import re
+    from contextlib import suppress
+
+    folder, name = os.path.split(os.path.realpath(path))
+    for leftover in leftovers(folder, re.escape(name)):
+        with suppress(OSError):
+            lock(leftover, wait=False).close()
+            os.remove(leftover)
+
+
+class Uninterrupted:
+    """Within its `with` block, Ctrl-C and a request to end the process wait. Windows cannot make them."""
+
+    def __enter__(self) -> None:
+        if sys.platform != "win32":
+            import signal
+
+            ending = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+            self._blocked_before = signal.pthread_sigmask(signal.SIG_BLOCK, ending)
+
+    def __exit__(self, *_: object) -> None:
+        if sys.platform != "win32":
+            import signal
+
+            signal.pthread_sigmask(signal.SIG_SETMASK, self._blocked_before)

@@ -30,10 +30,10 @@ def configure_add(parser: ArgumentParser) -> None:
     add(
         "source",
         metavar="SOURCE",
-        help="a zed://skill link, a folder, a Markdown file or its URL, a GitHub URL, a git URL or owner/repo; "
-        "- reads one from stdin",
+        help="a zed://skill link, a folder, a Markdown or zip file or its URL, a GitHub URL, a git URL or "
+        "owner/repo, with #REF for a branch, tag or commit; - reads one from stdin",
     )
-    add("--skill", metavar="NAME", help="which skill, if the source holds several")
+    add("--skill", action="append", metavar="NAME", help="which skill, if the source holds several (once for each)")
     add("-y", "--yes", action="store_true", help="do not ask")
     add("--force", action="store_true", help="replace a skill of the same name")
     add("--timeout", type=whole_number, default=60, metavar="SECONDS", help="for the whole download (default: 60)")
@@ -48,9 +48,7 @@ def run_add(arguments: Namespace) -> int:
         asks = not arguments.yes and can_ask()
         print_lines(_shown(preview), stream=sys.stderr if asks else sys.stdout)
         sys.stdout.flush()
-        if not asks and not arguments.yes:
-            raise SkillError("nothing was written, as there is no terminal to ask on; pass --yes to add this skill")
-        return not asks or agrees(f"{'Replace' if preview.replaces else 'Add'} {preview.name}?")
+        return bool(arguments.yes) or (asks and agrees(f"{'Replace' if preview.replaces else 'Add'} {preview.name}?"))
 
     _clean_up_when_terminated()
     destination = Destination(*index_and_scope(arguments))
@@ -58,10 +56,22 @@ def run_add(arguments: Namespace) -> int:
     if source == "-":
         source = sys.stdin.buffer.read(MAX_FILE_BYTES).decode(errors="replace").strip()
     timeout = min(arguments.timeout, _DAY)
-    preview = preview_of(source, arguments.skill, destination, force=arguments.force, timeout=timeout)
-    if not confirm(preview):
-        raise SkillError("nothing was written")
-    print(one_line(f"{'Replaced' if preview.replaces else 'Added'} {short_path(write_previewed(preview))}"))
+    # Every skill is read before any is written, so that a wrong name adds none.
+    previews: dict[str, Preview] = {}
+    for wanted in dict.fromkeys(arguments.skill or [None]):
+        preview = preview_of(source, wanted, destination, force=arguments.force, timeout=timeout)
+        if previews.setdefault(preview.location, preview) != preview:
+            raise SkillError(f"two of these skills would go to {short_path(preview.location)}; choose one")
+    declined = []
+    for preview in previews.values():
+        if confirm(preview):
+            print(one_line(f"{'Replaced' if preview.replaces else 'Added'} {short_path(write_previewed(preview))}"))
+        else:
+            declined.append(preview.name)
+    if declined and not can_ask():
+        raise SkillError("nothing was written, as there is no terminal to ask on; pass --yes to add what is shown")
+    if declined:
+        raise SkillError(f"nothing was written for {', '.join(declined)}")
     return 0
 
 
@@ -83,6 +93,8 @@ def _shown(preview: Preview) -> Iterator[Line]:
     for at, file in enumerate(preview.files):
         details = counted(len(file.data), "byte") + ", executable" * file.executable
         yield _field("" if at else "Files", f"{file.path} ({details})")
+    for at, path in enumerate(preview.left_out):
+        yield _field("" if at else "Leaves out", path)
     yield _field("Replaces" if preview.replaces else "Folder", short_path(preview.location))
     kept = {file.path for file in preview.files}
     for at, path in enumerate(preview.lost):

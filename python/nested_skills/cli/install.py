@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 from shlex import quote
 
-from ..base.paths import is_within
+from ..base.folders import holds_home, home_folder, require_home, trust_file
 from ..discovery.walk import discover
 from ..errors import SkillError
 from ..install.installers import HOSTS, installer
@@ -36,10 +35,12 @@ def _add_arguments(parser: ArgumentParser, about_global: str) -> None:
 def run_install(arguments: Namespace) -> int:
     host, root = installer(arguments.host), _project(arguments)
     if root is None:
+        require_home(home_folder())
         lines = [*host.install(None), "No project was trusted. In each one that you trust, run: nested-skills trust"]
     else:
-        if is_within(os.path.realpath(os.path.expanduser("~")), root):
-            raise UsageError(f"this would trust all of {root}. Run it in a project, or add --global")
+        if arguments.root is None and holds_home(root):
+            raise UsageError(f"this would trust all of {root}. Name a project with --root, or add --global")
+        require_home(trust_file())
         # A wrong configuration or a damaged trust store stops it before anything is written.
         index = discover(root, **read_settings(root).given(DISCOVERY))
         trust_rules()

@@ -113,12 +113,13 @@ def run_open(arguments: Namespace) -> int:
 
 def configure_remove(parser: ArgumentParser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    parser.add_argument("--force", action="store_true", help="also delete other skills or a git repository inside it")
     _add_name(parser)
 
 
 def run_remove(arguments: Namespace) -> int:
     from ..manage.destination import files_in
-    from ..manage.existing import choose_even_broken, links_to, remove_skill, successor
+    from ..manage.existing import choose_even_broken, links_to, others_in, remove_skill, successor
 
     index = _index(Project(arguments))
     skill = choose_even_broken(arguments.name, index)
@@ -126,14 +127,15 @@ def run_remove(arguments: Namespace) -> int:
     if os.path.islink(folder):
         what = f"the link {short_path(folder)}, but not its target {short_path(os.path.realpath(folder))}"
     else:
-        what = f"{short_path(folder)} ({counted(len(files_in(folder)), 'file')})"
+        held = ", with ".join([counted(len(files_in(folder)), "file"), *others_in(folder)])
+        what = f"{short_path(folder)} ({held})"
 
     def confirm(_: object) -> bool:
         if not can_ask():
             raise SkillError(f"there is no terminal to ask on; pass --yes to remove {what}")
         return agrees(f"Remove {what}?")
 
-    if not remove_skill(skill, root=index, confirm=None if arguments.yes else confirm):
+    if not remove_skill(skill, root=index, confirm=None if arguments.yes else confirm, force=arguments.force):
         raise SkillError("nothing was removed")
     print(one_line(f"Removed {what}"), flush=True)
     index = index.refresh()

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
-from ..base.folders import project_root
+from ..base.folders import holds_home, project_root
 from ..base.paths import is_within
 from ..errors import ConfigError
-from ..policy.trust import revoke_trust, trust, trust_rules, untrusted_folders
+from ..policy.trust import folder_to_trust, revoke_trust, trust, trust_rules, untrusted_folders
 from ..settings.config import read_settings
 from ..settings.options import DISCOVERY
 from .asking import agrees, can_ask
+from .dispatch import UsageError
 from .flags import add_json, add_root
 from .output import complain, print_json, print_lines
 
@@ -24,7 +25,11 @@ if TYPE_CHECKING:
 def configure_trust(parser: ArgumentParser) -> None:
     parser.add_argument("directory", nargs="?", metavar="DIR", help="the folder (default: the project's root)")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--all", action="store_true", help="also trust the git-ignored repositories and outside links that hold skills")
+    add(
+        "--all",
+        action="store_true",
+        help="also trust the repositories inside it and the outside links that hold skills",
+    )
     add("--revoke", action="store_true", help="distrust the folder, even inside a trusted one")
     add("--list", action="store_true", help="show every rule")
     add_json(parser)
@@ -35,11 +40,19 @@ def run_trust(arguments: Namespace) -> int:
     if arguments.list:
         _list(arguments.json)
         return 0
-    folder = arguments.directory or arguments.root or project_root()
+    folder = arguments.directory or arguments.root or _unnamed(arguments.revoke)
     report = _revoke(folder, arguments) if arguments.revoke else _grant(folder, arguments)
     if arguments.json:
         print_json(report)
     return 0
+
+
+def _unnamed(revoking: bool) -> str:
+    root = project_root()
+    folder = folder_to_trust(root, os.path.realpath("."))
+    if folder is None and not revoking:
+        raise UsageError(f"this would trust all of {root}. Run it in a project, or name it: nested-skills trust {root}")
+    return folder or root
 
 
 def _list(as_json: bool) -> None:
@@ -70,7 +83,7 @@ def _grant(folder: str, arguments: Namespace) -> dict[str, list[str]]:
     declined: list[str] = []
     for other in untrusted_folders(index):
         question = f"{other} is {_kind(other, index)}, and has skills. Trust it too?"
-        if arguments.all or (not arguments.json and can_ask() and agrees(question)):
+        if (arguments.all and not holds_home(other)) or (not arguments.json and can_ask() and agrees(question)):
             trusted.append(trust(other))
             _say(arguments, "Trusted", trusted[-1:])
         else:
@@ -96,7 +109,7 @@ def _discover(folder: str) -> Index:
 
 
 def _kind(folder: str, index: Index) -> str:
-    return "in a git-ignored repository" if is_within(folder, index.location) else "linked from outside the project"
+    return "a repository of its own" if is_within(folder, index.location) else "linked from outside the project"
 
 
 def _rules_below(top: str, verdict: bool) -> list[str]:

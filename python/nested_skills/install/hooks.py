@@ -65,12 +65,7 @@ class Hooks:
             _, event, group, *_ = keys
             is_alone = len(file.value["hooks"][event][group]["hooks"]) == 1
             file.remove(keys[:3] if is_alone else keys)
-        if not file.save():
-            return []
-        folder = os.path.dirname(file.path)
-        if not os.path.islink(folder) and not os.listdir(folder):
-            os.rmdir(folder)
-        return [f"Removed the hooks from {file.path}"]
+        return [f"Removed the hooks from {file.path}"] if file.save() else []
 
     def is_installed(self, root: str | None) -> bool:
         return bool(self._ours(JsonFile(self.host.settings_file(root))))

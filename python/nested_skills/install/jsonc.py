@@ -6,8 +6,9 @@ import json
 import os
 import re
 
-from ..base.atomic import write_atomically
+from ..base.atomic import remove_leftovers
 from ..errors import SkillError
+from . import created
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class JsonFile:
         self._saved = self._read()
         self._newline = "\r\n" if "\r\n" in self._saved else "\n"
         self._parse(self._saved)
+        self._was_empty = not self._top.value
 
     @property
     def value(self) -> dict[str, Any]:
@@ -91,13 +93,18 @@ class JsonFile:
         return self._parse(before + after)
 
     def save(self) -> bool:
-        """Whether anything had changed. A file with nothing left in it is deleted, unless it is a link."""
+        """Whether anything had changed. A file that we made is deleted once nothing is left in it."""
+        remove_leftovers(self.path)
         if self._text == self._saved or not (self._saved or self.value):
             return False
-        if self._text.strip(_SPACE) == "{}" and not os.path.islink(self.path):
-            os.remove(self.path)
+        if self._was_empty:
+            # Any file of ours that was here has gone, so this one is either the user's or about to be noted anew.
+            created.disown(self.path)
+            self._was_empty = False
+        if self._text.strip(_SPACE) == "{}" and created.is_ours(self.path):
+            created.remove_noted(self.path)
         else:
-            write_atomically(self.path, self._text.encode(errors="surrogateescape"))
+            created.write_noted(self.path, self._text.encode(errors="surrogateescape"))
         self._saved = self._text
         return True
 

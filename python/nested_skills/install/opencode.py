@@ -11,14 +11,13 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import suppress
 
 from .. import _core
-from ..base.atomic import write_atomically
 from ..errors import SkillError
 from ..hosts.opencode.native import config_folder
 from ..hosts.serve.service import PROTOCOL_VERSION
 from ..policy.trust import Trust
+from .created import remove_noted, write_noted
 from .jsonc import JsonFile
 
 _FILE = "nested-skills.js"
@@ -34,7 +33,7 @@ def install(root: str | None) -> list[str]:
     config = next((file for file in files if _entries(file, plugin)), files[0])
     if not _entries(config, plugin):
         config.append(["plugin"], "./" + os.path.relpath(plugin, os.path.dirname(config.path)).replace(os.sep, "/"))
-    write_atomically(plugin, _source(sys.executable).encode())
+    write_noted(plugin, _source(sys.executable).encode())
     config.save()
     return [f"Wrote {plugin}, and listed it in {config.path}. Restart opencode if it is running.", *steps_left(root)]
 
@@ -55,10 +54,8 @@ def uninstall(root: str | None) -> list[str]:
             file.remove(["plugin", at])
         file.save()
     if _python_line(plugin):
-        os.remove(plugin)
+        remove_noted(plugin)
         lines.append(f"Removed {plugin}.")
-        with suppress(OSError):
-            os.rmdir(os.path.dirname(plugin))
     return lines
 
 

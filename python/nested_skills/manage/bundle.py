@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .. import _core
-from ..base.paths import is_within
+from ..base.paths import is_within, upward
 from ..base.wording import first_few
 from ..discovery.validation import skill_files_at
 from ..errors import AmbiguousSkillError, InvalidSkillError, SkillNotFoundError
@@ -33,6 +33,7 @@ class Bundle(NamedTuple):
     origin: str = ""
     """The file or folder on this machine that it was read from."""
     is_lone_file: bool = False
+    left_out: tuple[str, ...] = ()
 
     @classmethod
     def of_text(cls, data: bytes, path: str = "") -> Bundle:
@@ -50,25 +51,36 @@ def check_size(files: int, size: int = 0) -> None:
         raise InvalidSkillError(f"the skill is over the limit of {MAX_BYTES >> 20} MiB")
 
 
-def read_file(path: str) -> Bundle:
-    return Bundle.of_text(_read(path, path, 0), os.path.abspath(path))._replace(origin=path)
+def is_safe_path(path: str) -> bool:
+    """Whether a path from a repository or an archive stays inside the folder that it is written to."""
+    parts = path.split("/")
+    is_plain = not any(part.lower() in ("", ".", "..", ".git") for part in parts) and len(parts) <= MAX_LEVELS
+    return is_plain and "\\" not in path and (os.name != "nt" or ":" not in path)
+
+
+def read_file(path: str) -> bytes:
+    return _read(path, path, 0)
 
 
 def read_folder(folder: str) -> Bundle:
-    """A link that stays inside the folder becomes a copy of its target. `.git` is left out."""
+    """A link that stays inside the folder becomes a copy of its target. What is private to its machine is left out."""
     top = os.path.realpath(folder)
+    private = {os.path.normpath(os.path.join(top, entry)) for entry in _core.private_entries(top)}
     files: list[BundledFile] = []
+    left_out = []
     pending = [(name, top) for name in os.listdir(top)]
     seen = size = 0
     while pending:
         path, parent = pending.pop()
-        if os.path.basename(path).lower() == ".git":
-            continue
         check_size(seen := seen + 1)
-        real = os.path.realpath(os.path.join(parent, os.path.basename(path)))
-        if not is_within(real, top) or ".git" in real.removeprefix(top).lower().split(os.sep):
+        entry = os.path.join(parent, os.path.basename(path))
+        real = entry if entry in private else os.path.realpath(entry)
+        leads_into_git = real != entry and ".git" in real.removeprefix(top).lower().split(os.sep)
+        if leads_into_git or not is_within(real, top):
             raise InvalidSkillError(f"{path} is a link that leaves the skill's folder, so the skill is refused")
-        if not os.path.isdir(real):
+        if not private.isdisjoint(upward(real, top)):
+            left_out.append(path)
+        elif not os.path.isdir(real):
             files.append(BundledFile(path, _read(real, path, size), bool(os.stat(real).st_mode & 0o100)))
             size += len(files[-1].data)
         elif is_within(parent, real) or path.count("/") >= MAX_LEVELS:
@@ -78,7 +90,7 @@ def read_folder(folder: str) -> Bundle:
     files.sort(key=lambda file: (file.path.lower() != "skill.md", file.path))
     if not files or files[0].path.lower() != "skill.md":
         raise InvalidSkillError("the skill's SKILL.md is not a file")
-    return Bundle(os.path.basename(os.path.abspath(folder)), files, folder)
+    return Bundle(os.path.basename(os.path.abspath(folder)), files, folder, left_out=tuple(sorted(left_out)))
 
 
 def _read(real: str, shown: str, size_so_far: int) -> bytes:

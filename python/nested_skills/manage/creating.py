@@ -8,13 +8,9 @@ import sys
 
 from .. import _core
 from ..errors import InvalidSkillError
-from .destination import Destination, check_free, staged
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from ..settings.types import StrPath
+from ..settings import hints
+from .destination import Destination, check_free, check_name
+from .staging import staged
 
 # Ordinary words need no quoting, and so no PyYAML, which is slow to import.
 _PLAIN_WORDS = r"[A-Za-z]\w*(?:(?:[,.]? |[-'/])\w+)*\.?"
@@ -25,11 +21,11 @@ def new_skill(
     name: str,
     description: str,
     *,
-    root: _core.Index | StrPath = ".",
-    scope: StrPath | None = ".",
+    root: _core.Index | hints.StrPath = ".",
+    scope: hints.StrPath | None = ".",
     manual: bool = False,
     body: str | None = None,
-) -> Path:
+) -> hints.Path:
     """Write a valid skill in `scope`, or among the global skills for `None`. Returns its `SKILL.md`.
 
     Raises `InvalidSkillError`, or `SkillExistsError`: it never overwrites.
@@ -40,7 +36,8 @@ def new_skill(
 
 
 def free_folder(destination: Destination, name: str) -> str:
-    folder = destination.folder_for(name)
+    check_name(name)
+    folder = destination.folder_for(name, name)
     check_free(folder, name, "choose another name, or remove that one")
     return folder
 

@@ -1,22 +1,16 @@
-"""Where a new skill goes, and putting it there whole or not at all."""
+"""Where a new skill goes, and what is there now."""
 
 from __future__ import annotations
 
 import os
-import shutil
-from contextlib import contextmanager, suppress
 
 from .. import _core
-from ..base.folders import global_container
+from ..base.folders import global_container, home_folder, require_home
 from ..base.paths import is_within, upward
 from ..discovery.view import index_of
-from ..errors import InvalidSkillError, SkillExistsError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ..settings.types import StrPath
+from ..errors import InvalidSkillError, SkillError, SkillExistsError
+from ..settings import hints
+from .staging import recover
 
 CONTAINER = os.path.join(".agents", "skills")
 
@@ -29,11 +23,12 @@ def check_name(name: str) -> None:
 class Destination:
     """The `.agents/skills` of one scope, or the global one for `None`."""
 
-    def __init__(self, root: _core.Index | StrPath, scope: StrPath | None) -> None:
+    def __init__(self, root: _core.Index | hints.StrPath, scope: hints.StrPath | None) -> None:
         self._index = index = index_of(root)
         self._scope = None if scope is None else index.locate(scope)
         if scope is None:
             self.container = global_container()
+            require_home(self.container)
         elif self._scope is None:
             raise InvalidSkillError(f"the scope {os.fspath(scope)} is outside the root, {index.location}")
         elif not os.path.isdir(os.path.join(index.location, self._scope)):
@@ -45,15 +40,19 @@ class Destination:
         """The scope's skill of this name, in whichever container it is."""
         return next((skill for skill in self._neighbours() if skill.name == name), None)
 
-    def folder_for(self, name: str) -> str:
+    def folder_for(self, name: str, folder_name: str) -> str:
         """A namesake's own folder if there is one, as only one of the two would load."""
-        check_name(name)
+        folder = os.path.join(self.container, folder_name)
+        recover(folder)
         if namesake := self.namesake(name):
-            return os.path.dirname(namesake.location)
-        folder = os.path.join(self.container, name)
+            recover(namesake.folder_location)
+            return namesake.folder_location
         if not os.path.islink(folder) and any(_is_grouped_in(folder, skill) for skill in self._neighbours()):
             raise SkillExistsError(f"{folder} is a group of other skills, and is never replaced; move it first")
         return folder
+
+    def check_replaceable(self, folder: str) -> None:
+        check_not_behind_link(folder, self._scope, self._index)
 
     def _neighbours(self) -> list[_core.Skill]:
         self._index = self._index.refresh(self._scope or ".")
@@ -89,26 +88,15 @@ def _is_grouped_in(folder: str, skill: _core.Skill) -> bool:
     return is_within(os.path.dirname(os.path.dirname(skill.location)), folder)
 
 
-@contextmanager
-def staged(folder: str, *, force: bool = False) -> Iterator[str]:
-    """An empty folder to fill, which then becomes `folder`. After a failure, everything is as it was."""
-    container, name = os.path.split(folder)
-    missing = [path for path in upward(container) if not os.path.lexists(path)]
-    # In the container, so that a rename stays on one file system; in node_modules, so that no agent reads it early.
-    stage = os.path.join(container, f".{name}.{os.urandom(6).hex()}.tmp")
-    new, old = os.path.join(stage, "node_modules", name), os.path.join(stage, "node_modules", ".replaced")
-    try:
-        os.makedirs(new)
-        yield new
-        if os.path.lexists(folder):
-            if not force:
-                raise SkillExistsError(f"{folder} was created in the meantime, and is left as it is")
-            os.rename(folder, old)
-        os.rename(new, folder)
-    finally:
-        if os.path.lexists(old) and not os.path.lexists(folder):
-            os.rename(old, folder)
-        shutil.rmtree(stage, ignore_errors=True)
-        with suppress(OSError):
-            for path in filter(os.path.isdir, missing):
-                os.rmdir(path)
+def check_not_behind_link(folder: str, scope: str | None, index: _core.Index) -> None:
+    """Refuses a folder in a linked scope, container or group. A link among a scope's own containers is none."""
+    holder = os.path.dirname(folder)
+    top = home_folder() if scope is None else None
+    link = next((path for path in upward(holder, top) if path != top and os.path.islink(path)), None)
+    containers = [] if scope is None else index._options()["containers"]
+    own = (os.path.normpath(os.path.join(index.location, scope or "", container)) for container in containers)
+    if link and not any(is_within(os.path.realpath(holder), container) for container in own):
+        raise SkillError(
+            f"{os.path.basename(folder)} is reached through the link {link}, and a link's target is never deleted; "
+            f"remove that link, or {real_entry(folder)}"
+        )

@@ -59,7 +59,9 @@ def _get(url: str, timeout: float) -> bytes:
         while chunk := response.read1(1 << 16):
             data += chunk
             if len(data) + (response.length or 0) > MAX_FILE_BYTES:
-                raise InvalidSkillError(f"{url} is over the limit of {MAX_FILE_BYTES >> 20} MiB for a SKILL.md")
+                raise InvalidSkillError(
+                    f"{url} is over the limit of {MAX_FILE_BYTES >> 20} MiB; download it, and add the file"
+                )
             if time.monotonic() > deadline:
                 raise TimeoutError
         if response.length:

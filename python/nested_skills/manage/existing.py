@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Callable
 
 from .. import _core
-from ..base.paths import is_within, upward
-from ..base.wording import did_you_mean
+from ..base.paths import is_within
+from ..base.wording import did_you_mean, first_few
 from ..discovery.view import View, index_of
 from ..errors import AmbiguousSkillError, SkillError, SkillNotFoundError
+from ..settings import hints
 from .broken import BrokenSkill, broken_skill
-from .destination import real_entry
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ..settings.types import StrPath
+from .destination import check_not_behind_link, real_entry
 
 
-def choose_skill(skill: _core.Skill | str, root: _core.Index | StrPath = ".") -> _core.Skill:
+def choose_skill(skill: _core.Skill | str, root: _core.Index | hints.StrPath = ".") -> _core.Skill:
     """The one skill that an id, `.:name` or a bare name means. Unlike a session, it never prefers a namesake."""
     if isinstance(skill, _core.Skill):
         return skill
@@ -28,7 +24,7 @@ def choose_skill(skill: _core.Skill | str, root: _core.Index | StrPath = ".") ->
 
 
 def choose_even_broken(
-    skill: _core.Skill | BrokenSkill | str, root: _core.Index | StrPath
+    skill: _core.Skill | BrokenSkill | str, root: _core.Index | hints.StrPath
 ) -> _core.Skill | BrokenSkill:
     """As `choose_skill`, but if no skill has the name, a folder of that name which does not load will do."""
     if not isinstance(skill, str):
@@ -59,7 +55,7 @@ def _loaded(name: str, view: View) -> _core.Skill:
 
 
 def open_skill(
-    skill: _core.Skill | BrokenSkill | str, *, root: _core.Index | StrPath = ".", editor: str | None = None
+    skill: _core.Skill | BrokenSkill | str, *, root: _core.Index | hints.StrPath = ".", editor: str | None = None
 ) -> None:
     """Run `editor`, else `$VISUAL` or `$EDITOR`, on a skill's `SKILL.md`, and wait for it."""
     import shlex
@@ -88,20 +84,22 @@ def _usual_editor() -> str | None:
 def remove_skill(
     skill: _core.Skill | BrokenSkill | str,
     *,
-    root: _core.Index | StrPath = ".",
+    root: _core.Index | hints.StrPath = ".",
     confirm: Callable[[_core.Skill | BrokenSkill], bool] | None = None,
+    force: bool = False,
 ) -> _core.Skill | BrokenSkill | None:
-    """Delete a skill's folder; of a linked skill, only the link. `None` if `confirm` does not return `True`."""
+    """Delete a skill's folder; of a linked skill, only the link. `None` if `confirm` does not return `True`.
+
+    A folder that also holds other skills or a git repository is deleted only with `force`.
+    """
     index = index_of(root)
     skill = choose_even_broken(skill, index)
     if not skill.container:
         raise SkillError(f"{skill.name} is in no container, so it cannot be removed")
     folder = os.path.dirname(skill.location)
-    if link := _link_above(skill, index):
-        raise SkillError(
-            f"{skill.id} is reached through the link {link}, and a link's target is never deleted; "
-            f"remove that link, or {real_entry(folder)}"
-        )
+    check_not_behind_link(folder, skill.scope, index)
+    if not force and (others := others_in(folder)):
+        raise SkillError(f"{folder} also holds {first_few(others, 20)}; pass --force to delete that too")
     if confirm and confirm(skill) is not True:
         return None
     if os.path.islink(folder):
@@ -109,6 +107,19 @@ def remove_skill(
     else:
         shutil.rmtree(folder)
     return skill
+
+
+def others_in(folder: str) -> list[str]:
+    """The other skills and the git repositories that would go with a skill's folder, in words."""
+    others = []
+    for parent, folders, files in () if os.path.islink(folder) else os.walk(folder):
+        place = os.path.relpath(parent, folder)
+        if ".git" in folders + files:
+            others.append(f"the git history in {os.path.normpath(os.path.join(place, '.git'))}")
+        if parent != folder and any(name.lower() == "skill.md" for name in files):
+            others.append(f"the skill {place}")
+        folders[:] = sorted(set(folders) - {".git", "node_modules"})
+    return others
 
 
 def successor(removed: _core.Skill | BrokenSkill, index: _core.Index) -> _core.Skill | None:
@@ -121,15 +132,3 @@ def links_to(folder: str, index: _core.Index) -> list[str]:
     """The links that lead nowhere now that `folder` is gone."""
     links = (str(fault.path) for fault in index.diagnostics if fault.code == "dangling-link")
     return [link for link in links if is_within(os.path.realpath(link), real_entry(folder))]
-
-
-def _link_above(skill: _core.Skill | BrokenSkill, index: _core.Index) -> str | None:
-    """The linked scope, container or group that holds the skill. A link among a scope's own containers is none."""
-    holder = os.path.dirname(os.path.dirname(skill.location))
-    top = os.path.expanduser("~") if skill.scope is None else None
-    link = next((path for path in upward(holder, top) if path != top and os.path.islink(path)), None)
-    if link and skill.scope is not None:
-        own = (os.path.join(index.location, skill.scope, container) for container in index._options()["containers"])
-        if any(is_within(os.path.realpath(holder), os.path.normpath(container)) for container in own):
-            return None
-    return link

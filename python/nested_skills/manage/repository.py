@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..errors import InvalidSkillError, SourceError
-from .bundle import MAX_LEVELS, Bundle, BundledFile, check_size, choose_folder, read_folder, write_files
+from .bundle import Bundle, BundledFile, check_size, choose_folder, is_safe_path, read_folder, write_files
 from .git_process import Git
 
 _EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
@@ -57,7 +57,7 @@ def read_repository(url: str, place: str, skill: str | None, timeout: float) -> 
 
         # A folder's name stands in for a missing `name`, so the copies keep it.
         top = posixpath.basename(path or url.rstrip("/")).removesuffix(".git")
-        top = top if _is_safe(top) else "_"
+        top = top if is_safe_path(top) else "_"
         skill_files = {name: entry for name, entry in entries.items() if _is_skill_file(name, entry)}
         if len(skill_files) > _MAX_SKILLS:
             raise SourceError(f"{url} has more than {_MAX_SKILLS:,} skills; clone it, and add the skill's folder")
@@ -90,15 +90,8 @@ def _below(entries: dict[str, _Entry], folder: str) -> dict[str, _Entry]:
     return {path.removeprefix(prefix): entry for path, entry in entries.items() if path.startswith(prefix)}
 
 
-def _is_safe(path: str) -> bool:
-    """Git's own checks happen at checkout, so a tree may name anything."""
-    parts = path.split("/")
-    is_plain = not any(part.lower() in ("", ".", "..", ".git") for part in parts) and len(parts) <= MAX_LEVELS
-    return is_plain and "\\" not in path and (os.name != "nt" or ":" not in path)
-
-
 def _is_skill_file(path: str, entry: _Entry) -> bool:
-    return posixpath.basename(path).lower() == "skill.md" and entry.mode != _SUBMODULE and _is_safe(path)
+    return posixpath.basename(path).lower() == "skill.md" and entry.mode != _SUBMODULE and is_safe_path(path)
 
 
 def _read(git: Git, entries: dict[str, _Entry]) -> list[BundledFile]:
@@ -126,7 +119,8 @@ def _single_file(git: Git, path: str, entry: _Entry) -> Bundle:
 def _extract(git: Git, entries: dict[str, _Entry], folder: Path) -> None:
     check_size(len(entries))
     for path, entry in entries.items():
-        if not _is_safe(path):
+        # Git's own checks happen at checkout, so a tree may name anything.
+        if not is_safe_path(path):
             raise InvalidSkillError(f"the path {path} could leave the skill's folder, so the skill is refused")
         if entry.mode == _SUBMODULE:
             raise InvalidSkillError(f"{path} is a submodule, and none is fetched; clone it, and add the skill's folder")

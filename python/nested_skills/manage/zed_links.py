@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import base64
 
+from .._core import Index, Skill
 from ..errors import InvalidSkillError
+from ..settings import hints
 from .existing import choose_skill
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .._core import Index, Skill
-    from ..settings.types import StrPath
 
 MAX_LINKED_BYTES = 100 * 1024  # Zed's own limit
 _TOO_LARGE = "is over the 100 KiB that Zed takes in a link; share its folder instead"
 
 
-def share_link(skill: Skill | str, *, root: Index | StrPath = ".") -> str:
+def share_link(skill: Skill | str, *, root: Index | hints.StrPath = ".") -> str:
     """A link that Zed, or `add_skill`, opens. It holds the `SKILL.md` and none of `skill.resources()`."""
     location = choose_skill(skill, root).location
     with open(location, "rb") as file:

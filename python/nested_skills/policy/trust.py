@@ -1,4 +1,8 @@
-"""Which folders the user trusts to put skills in front of a model."""
+"""Which folders the user trusts to put skills in front of a model.
+
+The store maps real folders to true or false, and the nearest rule above a path decides. A rule for a repository stops
+at another repository inside it, unless that is its submodule. A linked worktree goes by its main worktree's rules.
+"""
 
 from __future__ import annotations
 
@@ -8,16 +12,13 @@ import os
 import time
 
 from .. import _core
-from ..base.folders import global_container, trust_file, user_folder
+from ..base.folders import global_container, holds_home, require_home, trust_file, user_folder
 from ..base.paths import is_within, upward
 from ..errors import SkillFileError, TrustStoreError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..settings.types import StrPath
+from ..settings import hints
 
 _VERSION = 1
-_REPOSITORIES_REMEMBERED_FOR = 1.0  # seconds: long enough for one pass over every skill
+_REMEMBERED_FOR = 0.01  # seconds: long enough for thousands of calls, and shorter than it takes to run `trust`
 
 
 def trust_rules() -> dict[str, bool]:
@@ -39,25 +40,28 @@ def trust_rules() -> dict[str, bool]:
     return rules
 
 
-def trust(folder: StrPath) -> str:
+def trust(folder: hints.StrPath) -> str:
     """Trust a folder and what is below it. Returns the path that was stored."""
     if not os.path.isdir(folder):
         raise NotADirectoryError(errno.ENOTDIR, "Only an existing directory can be trusted", os.fspath(folder))
     return _store(folder, True)
 
 
-def revoke_trust(folder: StrPath) -> str:
+def revoke_trust(folder: hints.StrPath) -> str:
     """Distrust a folder, even inside a trusted one. Returns the path that was stored."""
     return _store(folder, False)
 
 
-def _store(folder: StrPath, trusted: bool) -> str:
+def _store(folder: hints.StrPath, trusted: bool) -> str:
     from ..base.atomic import lock, write_atomically
 
     stored = real = os.path.realpath(folder)
     worktree = _core.worktree_around(real)
     if worktree and (main := _core.main_worktree(worktree)) and not is_within(main, worktree):
         stored = main + real.removeprefix(worktree)
+        # Naming a worktree of a dotfiles repository is not naming the home folder.
+        stored = real if holds_home(stored) else stored
+    require_home(user_folder())
     os.makedirs(user_folder(), exist_ok=True)
     with lock(f"{trust_file()}.lock"):
         rules = trust_rules()
@@ -65,10 +69,11 @@ def _store(folder: StrPath, trusted: bool) -> str:
         rules.pop(real, None)
         store = {"version": _VERSION, "folders": dict(sorted((rules | {stored: trusted}).items()))}
         write_atomically(trust_file(), f"{json.dumps(store, indent=2)}\n".encode(), mode=0o600)
+    Trust.changes += 1
     return stored
 
 
-def is_trusted(path: StrPath) -> bool:
+def is_trusted(path: hints.StrPath) -> bool:
     """Whether the nearest rule above `path`, with links resolved, trusts it. A damaged store trusts nothing."""
     check = Trust()
     trusted = check.lacking(os.path.realpath(path)) is None
@@ -79,100 +84,159 @@ def is_trusted(path: StrPath) -> bool:
     return trusted
 
 
+def folder_to_trust(root: str, directory: str) -> str | None:
+    """What to trust for a project that the user has not named: its root, unless that holds the home folder.
+
+    Then it is `directory`, where the user is, as below a dotfiles repository; or `None` if that holds it too.
+    """
+    return next((folder for folder in (root, directory) if not holds_home(folder)), None)
+
+
 def untrusted_folders(index: _core.Index) -> list[str]:
-    """The folders to trust before all of an index's skills can reach a model, such as git-ignored repositories."""
+    """The folders to trust before all of an index's skills can reach a model, such as clones inside the project."""
     check = Trust()
     needed = set()
     for skill in index.skills:
-        # Each answer is supposed to be granted, since a folder may link to further ones.
+        # A folder may link to further ones, so the skill is checked again as if that folder were trusted.
         while skill.scope is not None and not check(skill.location) and check.withheld:
             folder = check.withheld.popitem()[0]
-            if (for_root := check.lacking(index.location)) and for_root not in check._rules:
+            if check._is_undecided(check.lacking(index.location)):
                 folder = index.location
             needed.add(folder)
-            check._rules[folder] = True
+            check._suppose_trusted(folder)
     return sorted(needed)
+
+
+class _Folder:
+    """What git says of one folder."""
+
+    def __init__(self, path: str) -> None:
+        self.is_repository = _core.is_worktree(path)
+        self.is_submodule = self.is_repository and _core.superproject(path) is not None
+        main = _core.main_worktree(path) if self.is_repository else None
+        self.main = None if main and is_within(main, path) else main
+        """If it is a linked worktree, the main one. A repository that lies inside its own worktree has none."""
 
 
 class Trust:
     """The `trusted` option of a session that obeys the store. A change to the store takes effect at once."""
+
+    changes = 0
+    """How often this process has written the store."""
 
     def __init__(self) -> None:
         self.problem: str | None = None
         """What is wrong with the store, if anything."""
         self.withheld: dict[str, None] = {}
         """The folders whose skills were refused, other than those that the user revoked."""
-        self._file = trust_file()
-        self._global = os.path.realpath(global_container())
         self._rules: dict[str, bool] = {}
-        self._signature: object = "not read"
-        self._repositories: dict[str, tuple[bool, str | None, bool]] = {}
+        self._ruled_names: set[str] = set()
+        self._supposed: dict[str, bool] = {}
+        self._store_stamp: object = "not read"
+        self._changes_seen = -1
         self._expires = 0.0
+        self._folders: dict[str, _Folder] = {}
+        self._holders: dict[str, tuple[bool, str | None]] = {}
+        """For a container or group: whether its path is a real one, and what it lacks."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy reads the store for itself."""
+        return Trust, (), {"withheld": dict(self.withheld)}
 
     def __call__(self, location: str) -> bool:
         """Whether a skill file is trusted. Through a link, both the link's place and its target must be."""
-        real = _core.real_path(location)
-        holder = os.path.dirname(location)
-        while real != location and os.path.realpath(holder) != holder:
-            holder = os.path.dirname(holder)
-        lacking = self.lacking(holder)
-        if lacking is None and real != location:
-            # The bundled files come from the folder, which may be elsewhere than a linked `SKILL.md`.
-            for target in dict.fromkeys([os.path.realpath(os.path.dirname(location)), os.path.dirname(real)]):
-                lacking = lacking or self._lacking_for_link(target, location, holder)
-        if lacking and lacking not in self._rules:
+        self._refresh()
+        holder, _, name = location.rpartition(os.sep)[0].rpartition(os.sep)
+        if (known := self._holders.get(holder)) is None:
+            known = self._holders[holder] = _core.real_path(holder) == holder, self._lacking(holder)
+        is_real, lacking = known
+        # Nearly every skill shares the answer of its container. A link, a clone or a rule of its own may change that.
+        if not (holder and is_real) or name in self._ruled_names or not _core.is_plain_skill(location):
+            lacking = self._lacking_for_skill(location)
+        if lacking and self._is_undecided(lacking):
             self.withheld[lacking] = None
         return lacking is None
-
-    def _lacking_for_link(self, target: str, location: str, holder: str) -> str | None:
-        """Asks for what the link brings in, and not for a repository around that, such as a home directory."""
-        lacking = None if is_within(target, self._global) else self.lacking(target)
-        if lacking is None or lacking in self._rules:
-            return lacking
-        link = next(folder for folder in upward(location) if os.path.dirname(folder) == holder)
-        linked = os.path.realpath(link)
-        linked = linked if is_within(target, linked) else target
-        return lacking if is_within(lacking, linked) and self._repository(lacking)[2] else linked
 
     def lacking(self, real: str) -> str | None:
         """`None` if a real path is trusted. Otherwise the revoked folder or the repository around it, or itself."""
         self._refresh()
-        return self._lacking(real, frozenset())
+        return self._lacking(real)
 
-    def _lacking(self, real: str, left: frozenset[str]) -> str | None:
-        """`left` has the linked worktrees that led here: a repository may lie inside one of its own."""
-        outermost = real
-        for folder in upward(real):
+    def _is_undecided(self, lacking: str | None) -> bool:
+        return lacking is not None and lacking not in self._rules
+
+    def _suppose_trusted(self, folder: str) -> None:
+        self._supposed[folder] = self._rules[folder] = True
+        self._ruled_names.add(os.path.basename(folder))
+        self._holders = {}
+
+    def _lacking_for_skill(self, location: str) -> str | None:
+        real, folder = _core.real_path(location), os.path.dirname(location)
+        if real == location:
+            return self._lacking(folder)
+        place = next(above for above in upward(folder) if os.path.realpath(above) == above)
+        lacking = self._lacking(place)
+        # The bundled files come from the folder, which may be elsewhere than a linked `SKILL.md`.
+        for target in dict.fromkeys([os.path.realpath(folder), os.path.dirname(real)]):
+            lacking = lacking or self._lacking_for_link(target, location, place)
+        return lacking
+
+    def _lacking_for_link(self, target: str, location: str, place: str) -> str | None:
+        """Asks for what a link in `place` brings in, and not for a repository around that, which may hold much more."""
+        lacking = None if is_within(target, _core.real_path(global_container())) else self._lacking(target)
+        if lacking is None or lacking in self._rules:
+            return lacking
+        link = next(folder for folder in upward(location) if os.path.dirname(folder) == place)
+        linked = os.path.realpath(link)
+        linked = linked if is_within(target, linked) and not holds_home(linked) else target
+        return lacking if is_within(lacking, linked) and self._folder(lacking).is_repository else linked
+
+    def _lacking(self, real: str) -> str | None:
+        crossed: list[str] = []  # the repositories on the way up that no superproject answers for
+        mains: list[str] = []
+        folders = upward(real)
+        while folder := next(folders, None):
             if folder in self._rules:
-                return None if self._rules[folder] else folder
-            is_repository, main, is_ignored = self._repository(folder)
-            if main and folder not in left and not is_within(main, folder):
-                return self._lacking(main + real.removeprefix(folder), left | {folder})
-            if is_ignored:
-                return folder
-            outermost = folder if is_repository else outermost
-        return outermost
+                return self._stopped_at(crossed, folder, folder in mains) if self._rules[folder] else folder
+            found = self._folder(folder)
+            if found.main and found.main not in mains:
+                mains.append(found.main)
+                real = found.main + real.removeprefix(folder)
+                folders = upward(real)
+            elif found.is_repository and not found.is_submodule:
+                crossed.append(folder)
+        return next((folder for folder in crossed if not holds_home(folder)), real)
 
-    def _repository(self, folder: str) -> tuple[bool, str | None, bool]:
-        """Whether `folder` is a repository, its main worktree if it is a linked one, and whether it is git-ignored."""
-        known = self._repositories
-        if folder not in known:
-            found = _core.is_worktree(folder)
-            main = _core.main_worktree(folder) if found else None
-            known[folder] = found, main, found and _core.is_git_ignored(folder)
-        return known[folder]
+    def _stopped_at(self, crossed: list[str], trusted: str, is_main: bool) -> str | None:
+        """The repository below a trusted folder that its rule does not reach, if one of `crossed` is such."""
+        if not crossed:
+            return None
+        if is_main or self._folder(trusted).is_repository:
+            return crossed[0]
+        # A plain folder covers the repositories below it, but not one that git ignores from within the folder.
+        ignored = next(filter(_core.is_git_ignored, crossed), None)
+        return None if ignored is None or _core.is_git_ignored(trusted) else ignored
+
+    def _folder(self, path: str) -> _Folder:
+        if (found := self._folders.get(path)) is None:
+            found = self._folders[path] = _Folder(path)
+        return found
 
     def _refresh(self) -> None:
-        if time.monotonic() > self._expires:
-            self._repositories, self._expires = {}, time.monotonic() + _REPOSITORIES_REMEMBERED_FOR
+        """Forgets what it has seen of the disk once that may have changed, and reads the store again if it has."""
+        if time.monotonic() < self._expires and self._changes_seen == Trust.changes:
+            return
+        is_changed, self._changes_seen = self._changes_seen != Trust.changes, Trust.changes
         try:
-            status = os.stat(self._file)
-            signature: object = status.st_ino, status.st_mtime_ns, status.st_size
+            status = os.stat(trust_file())
+            stamp: object = status.st_ino, status.st_mtime_ns, status.st_size
         except OSError:
-            signature = None
-        if signature != self._signature:
+            stamp = None
+        if is_changed or stamp != self._store_stamp:
             try:
-                self._rules, self.problem = trust_rules(), None
+                self._rules, self.problem = trust_rules() | self._supposed, None
             except TrustStoreError as error:
-                self._rules, self.problem = {}, str(error)
-            self._signature = signature
+                self._rules, self.problem = dict(self._supposed), str(error)
+            self._store_stamp, self._ruled_names = stamp, set(map(os.path.basename, self._rules))
+        self._folders, self._holders = {}, {}
+        self._expires = time.monotonic() + _REMEMBERED_FOR

@@ -109,8 +109,13 @@ mod _core {
     }
 
     #[pyfunction]
-    fn is_linked_skill(file: PathBuf) -> bool {
-        file.ancestors().take(2).any(Path::is_symlink)
+    fn exchange(one: PathBuf, other: PathBuf) -> bool {
+        core::exchange(&one, &other)
+    }
+
+    #[pyfunction]
+    fn is_plain_skill(file: PathBuf) -> bool {
+        !file.ancestors().take(2).any(Path::is_symlink) && !file.parent().is_some_and(core::is_worktree)
     }
 
     #[pyfunction]
