@@ -222,3 +222,10 @@ def test_doctor_names_the_other_opencode_plugin(root, flags):
     build(root, {"opencode.json": '{"plugin": ["opencode-nested-skills"]}'})
     run("install", "opencode", *flags, cwd=root)
     assert "remove opencode-nested-skills" in run("doctor", cwd=root).stdout
+
+
+@pytest.mark.parametrize("host", ["claude", "opencode"])
+def test_an_empty_folder_that_the_user_had_stays(root, host):
+    (root / f".{host}").mkdir()
+    assert [run(command, host, cwd=root).returncode for command in ("install", "uninstall")] == [0, 0]
+    assert list((root / f".{host}").iterdir()) == []

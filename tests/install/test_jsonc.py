@@ -90,24 +90,12 @@ def test_a_value_of_another_kind_is_not_overwritten(tmp_path):
         opened(tmp_path, '{"a": {"b": 1}}')[1].append(["a", "b"], 2)
 
 
-@pytest.mark.parametrize("content", ["{}", "{}\n", ""])
+@pytest.mark.parametrize("content", ["{}", "{}\n", "", '{"a": []}'])
 def test_an_empty_file_that_the_user_had_stays(tmp_path, content):
-    ours = JsonFile(str(tmp_path / "settings.json"))
-    ours.append(["a"], 1)
-    ours.save()
     path, file = opened(tmp_path, content)
     file.append(["a"], 1)
     file.save()
     file = JsonFile(str(path))
     file.remove(["a", 0])
     file.save()
-    assert path.read_text() == (content or "{}\n")
-
-
-def test_an_empty_folder_that_the_user_had_stays(root):
-    file = JsonFile(str(root / "settings.json"))
-    file.append(["a"], 1)
-    file.save()
-    file.remove(["a", 0])
-    file.save()
-    assert list(root.iterdir()) == []
+    assert path.read_text() == content

@@ -15,6 +15,7 @@ from .. import _core
 from ..errors import SkillError
 from ..hosts.hooks.answer import PROBE
 from ..policy.trust import Trust
+from .empties import remove_folder
 from .jsonc import JsonFile
 
 TYPE_CHECKING = False
@@ -65,7 +66,10 @@ class Hooks:
             _, event, group, *_ = keys
             is_alone = len(file.value["hooks"][event][group]["hooks"]) == 1
             file.remove(keys[:3] if is_alone else keys)
-        return [f"Removed the hooks from {file.path}"] if file.save() else []
+        if not file.save():
+            return []
+        remove_folder(os.path.dirname(file.path))
+        return [f"Removed the hooks from {file.path}"]
 
     def is_installed(self, root: str | None) -> bool:
         return bool(self._ours(JsonFile(self.host.settings_file(root))))

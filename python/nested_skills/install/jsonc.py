@@ -6,9 +6,9 @@ import json
 import os
 import re
 
-from ..base.atomic import remove_leftovers
+from ..base.atomic import remove_leftovers, write_atomically
 from ..errors import SkillError
-from . import created
+from . import empties
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class JsonFile:
         self._saved = self._read()
         self._newline = "\r\n" if "\r\n" in self._saved else "\n"
         self._parse(self._saved)
-        self._was_empty = not self._top.value
+        self._was_empty = _is_empty(self._top.value)
 
     @property
     def value(self) -> dict[str, Any]:
@@ -93,18 +93,19 @@ class JsonFile:
         return self._parse(before + after)
 
     def save(self) -> bool:
-        """Whether anything had changed. A file that we made is deleted once nothing is left in it."""
+        """Whether anything had changed. A file with nothing left in it is deleted, unless the user had it so."""
         remove_leftovers(self.path)
         if self._text == self._saved or not (self._saved or self.value):
             return False
+        data = self._text.encode(errors="surrogateescape")
         if self._was_empty:
-            # Any file of ours that was here has gone, so this one is either the user's or about to be noted anew.
-            created.disown(self.path)
+            had = self._saved.encode(errors="surrogateescape") if os.path.exists(self.path) else None
+            empties.note_file(self.path, had)
             self._was_empty = False
-        if self._text.strip(_SPACE) == "{}" and created.is_ours(self.path):
-            created.remove_noted(self.path)
+        if self._text.strip(_SPACE) == "{}":
+            empties.remove_file(self.path, data)
         else:
-            created.write_noted(self.path, self._text.encode(errors="surrogateescape"))
+            write_atomically(self.path, data)
         self._saved = self._text
         return True
 
@@ -166,6 +167,11 @@ class JsonFile:
     def _indent(self, position: int) -> str:
         line = self._text[self._text.rfind("\n", 0, position) + 1 : position]
         return line.removesuffix(line.lstrip(" \t"))
+
+
+def _is_empty(value: object) -> bool:
+    """Whether a value holds nothing but empty lists and objects."""
+    return all(map(_is_empty, value.values())) if isinstance(value, dict) else value == []
 
 
 def _skip(text: str, position: int) -> int:

@@ -13,11 +13,12 @@ import subprocess
 import sys
 
 from .. import _core
+from ..base.atomic import write_atomically
 from ..errors import SkillError
 from ..hosts.opencode.native import config_folder
 from ..hosts.serve.service import PROTOCOL_VERSION
 from ..policy.trust import Trust
-from .created import remove_noted, write_noted
+from .empties import note_file, remove_folder
 from .jsonc import JsonFile
 
 _FILE = "nested-skills.js"
@@ -33,7 +34,8 @@ def install(root: str | None) -> list[str]:
     config = next((file for file in files if _entries(file, plugin)), files[0])
     if not _entries(config, plugin):
         config.append(["plugin"], "./" + os.path.relpath(plugin, os.path.dirname(config.path)).replace(os.sep, "/"))
-    write_noted(plugin, _source(sys.executable).encode())
+    note_file(plugin, None)
+    write_atomically(plugin, _source(sys.executable).encode())
     config.save()
     return [f"Wrote {plugin}, and listed it in {config.path}. Restart opencode if it is running.", *steps_left(root)]
 
@@ -54,7 +56,8 @@ def uninstall(root: str | None) -> list[str]:
             file.remove(["plugin", at])
         file.save()
     if _python_line(plugin):
-        remove_noted(plugin)
+        os.remove(plugin)
+        remove_folder(os.path.dirname(plugin))
         lines.append(f"Removed {plugin}.")
     return lines
 
