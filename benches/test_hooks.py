@@ -8,9 +8,9 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from nested_skills.hosts.hooks.dialects import DIALECTS
 
 import nested_skills as ns
-from nested_skills.hosts.hooks.dialects import DIALECTS
 from nested_skills.install.hooks import Hooks
 from race import SUBJECT
 

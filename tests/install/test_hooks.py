@@ -214,7 +214,7 @@ def test_hooks_that_are_turned_off_are_a_problem(root, host, name, text, flags):
     run("install", host, *flags, cwd=root)
     status, state = checkup(root, host)
     assert (status, state["answering"]) == (1, False)
-    assert state["problems"] == [f"{root / name} turns all hooks off: turn them on there."]
+    assert [f" in {root / name}. Turn them on" in problem for problem in state["problems"]] == [True]
 
 
 @pytest.mark.parametrize("flags", [[], ["--global"]])

@@ -9,6 +9,7 @@ from .._core import Index, Skill
 from ..base.folders import PROJECT_FILE, user_file
 from ..base.printable import one_line
 from ..errors import ConfigError
+from ..policy.access import Access
 from ..session.session import Session
 from ..text.escaping import attribute, without_tags
 from .consent import Consent
@@ -22,14 +23,18 @@ def verdict_on(skill: Skill, session: Session, consent: Consent) -> Verdict:
         permission = session.permission(skill, by="user")
     except ConfigError as error:
         return Verdict("deny", f"{subject} was not loaded, as its permissions are unknown: {one_line(str(error))}")
+    access = Access(session.settings)
+    if why_off := access.why_off(skill):
+        return Verdict("deny", f"{subject} was not loaded: {why_off}.")
     if permission == "deny":
         where = f"[permissions] in {attribute(user_file())} or {PROJECT_FILE}"
         return Verdict("deny", f"{subject} is denied.", f"The user can change that under {where}.")
-    if (permission == "allow" and skill.model_invocable) or consent.has_invoked(skill.location):
+    why_manual = access.why_manual(skill)
+    if (permission == "allow" and not why_manual) or consent.has_invoked(skill.location):
         return Verdict("allow")
     remedy = f"They can allow it by writing {_mention(skill, session)} in a message."
-    if not skill.model_invocable:
-        return Verdict("deny", f"{subject} was not loaded: only the user can invoke it.", remedy)
+    if why_manual:
+        return Verdict("deny", f"{subject} was not loaded: {why_manual}.", remedy)
     reason = f'This call loads the skill "{attribute(skill.id)}", which needs the user\'s consent.'
     return Verdict("ask", reason, remedy)
 

@@ -9,10 +9,8 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 
 from .. import _core
-from ..errors import SkillError
 from ..hosts.hooks.answer import PROBE
 from ..policy.trust import Trust
 from .empties import remove_folder
@@ -97,12 +95,9 @@ class Hooks:
         return steps + self.host.steps_left(root, places)
 
     def switched_off(self, root: str | None) -> list[str]:
-        """Says so if the settings turn all hooks off. The nearest file that has the switch decides."""
-        for path in self.host.settings_files(root):
-            with suppress(SkillError, OSError):
-                if (are_on := self.host.hooks_are_on(JsonFile(path).value)) is not None:
-                    return [] if are_on else [f"{path} turns all hooks off: turn them on there."]
-        return []
+        """Says so if the host's settings keep our hooks from running."""
+        setting = self.host.why_hooks_are_off(self.host.settings([root] if root else []), [self.command()])
+        return [f"The hooks are turned off by {setting}. Turn them on there."] if setting else []
 
     def _missing(self, file: JsonFile) -> list[str]:
         present = {keys[1] for keys, _ in self._ours(file)}

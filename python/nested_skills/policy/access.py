@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..errors import SkillPermissionError
+from ..settings.checks import OneOf
 from ..text.escaping import attribute
 from .permissions import permission
 
@@ -12,12 +13,19 @@ if TYPE_CHECKING:
 
     from .._core import Skill
     from ..settings.options import Settings
+    from ..settings.types import SkillSwitch
+
+SWITCH_STATES = ("name-only", "manual", "off")
+"""What a host's own settings can make of a skill, the mildest first."""
 
 
 class Access:
+    _host_switch: SkillSwitch | None = None
+
     def __init__(self, settings: Settings) -> None:
         self._trusted = settings.trusted
         self._permissions = settings.permissions
+        self._host_switch = settings.host_switch
 
     def is_trusted(self, skill: Skill) -> bool:
         return skill.scope is None or self.is_trusted_path(skill.location)
@@ -30,13 +38,33 @@ class Access:
             raise TypeError("trusted must be an ordinary function, not an async one")
         return bool(answer)
 
+    def switched(self, skill: Skill, state: str) -> str | None:
+        """The host's setting that puts the skill in this state, if one does."""
+        switch = self._host_switch(skill) if self._host_switch else None
+        return attribute(switch[1]) if switch and OneOf(*SWITCH_STATES)("host_switch", switch[0]) == state else None
+
+    def describes(self, skill: Skill) -> bool:
+        """Whether the model is shown the skill's description along with its name."""
+        return self.switched(skill, "name-only") is None
+
     def permission(self, skill: Skill) -> str:
+        if self.switched(skill, "off") is not None:
+            return "deny"
         return permission(self._permissions, skill) if self._permissions else "allow"
+
+    def why_off(self, skill: Skill) -> str | None:
+        setting = self.switched(skill, "off")
+        return None if setting is None else f"it is turned off by {setting}"
+
+    def why_manual(self, skill: Skill) -> str | None:
+        if (setting := self.switched(skill, "manual")) is not None:
+            return f"only the user can invoke it, because of {setting}"
+        return None if skill.model_invocable else "only the user can invoke it"
 
     def why_hidden(self, skill: Skill) -> str | None:
         """Why the model must never hear of the skill, if it must not."""
-        if not skill.model_invocable:
-            return "only the user can invoke it"
+        if reason := self.why_off(skill) or self.why_manual(skill):
+            return reason
         if not self.is_trusted(skill):
             return "its project is not trusted"
         return "the user's permissions deny it" if self.permission(skill) == "deny" else None
@@ -44,7 +72,8 @@ class Access:
     def require_for_user(self, skill: Skill) -> None:
         """What a user invokes reaches the model too."""
         if self.permission(skill) == "deny":
-            raise SkillPermissionError(f'The skill "{attribute(skill.name)}" was not loaded: permissions deny it.')
+            reason = self.why_off(skill) or "permissions deny it"
+            raise SkillPermissionError(f'The skill "{attribute(skill.name)}" was not loaded: {reason}.')
 
     def require_for_model(self, skill: Skill, ask: Callable[[Skill], bool] | None) -> None:
         reason = self.why_hidden(skill)

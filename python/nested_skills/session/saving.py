@@ -33,6 +33,8 @@ def _saved_options(root: str, settings: Settings) -> dict[str, Any]:
     # A function cannot be saved, and what it forbade must stay forbidden.
     options["trusted"] = settings.trusted is True
     options["permissions"] = [{"*": "deny"} if callable(rules) else dict(rules) for rules in settings.permissions]
+    if options.pop("host_switch", True):
+        options["host_switch"] = "off"
     # Kept relative, so that a saved session can move with its root.
     directory = os.path.abspath(os.path.join(root, settings.directory or "."))
     options["directory"] = os.path.relpath(directory, root) if is_within(directory, root) else directory
@@ -43,9 +45,16 @@ def read_state(state: dict[str, Any]) -> tuple[str, Settings, Conversation]:
     """The root, the settings and the conversation. Raises `ValueError`."""
     conversation = read_conversation(state)
     try:
-        return os.fspath(state["root"]), Settings({**state["discovery"], **state["options"]}), conversation
+        options = {**state["discovery"], **state["options"]}
+        if options.get("host_switch"):
+            options["host_switch"] = _all_off
+        return os.fspath(state["root"]), Settings(options), conversation
     except (KeyError, TypeError, ValueError) as error:
         raise _not_a_state(error) from None
+
+
+def _all_off(skill: object) -> tuple[str, str]:
+    return "off", "a host_switch that was not given to restore()"
 
 
 def read_conversation(state: dict[str, Any]) -> Conversation:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any
 
-    from .types import Ask, Mode, OnConflict, Rules
+    from .types import Ask, Mode, OnConflict, Rules, SkillSwitch
 
 
 class DiscoverySettings(Options):
@@ -82,6 +82,9 @@ class ProgramSettings(Options):
         True, checks.flag_or_function, "False leaves only global skills; or a function of a skill's path"
     )
     host_skills: tuple[str, ...] = option((), checks.texts, "names that the host's own skills have taken")
+    host_switch: SkillSwitch | None = option(
+        None, optional(checks.function), 'gives a skill None, or "off", "manual" or "name-only" and the setting\'s name'
+    )
     has_catalog: bool = option(True, checks.flag, "False for a host whose catalog and skill tool cannot be set")
     live: bool = option(True, checks.flag, "False never reads the tree again")
 

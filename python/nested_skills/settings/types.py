@@ -34,6 +34,9 @@ Action: TypeAlias = Literal["allow", "ask", "deny"]
 ToolKind: TypeAlias = Literal["read", "write", "search", "patch", "shell"]
 Rules: TypeAlias = Mapping[str, str] | Callable[[Skill], str]
 Ask: TypeAlias = Callable[[Skill], bool]
+Switch: TypeAlias = tuple[Literal["name-only", "manual", "off"], str]
+"""What a host's own settings make of a skill, and which setting that is."""
+SkillSwitch: TypeAlias = Callable[[Skill], Switch | None]
 
 
 class DiscoverOptions(TypedDict, total=False):
@@ -66,6 +69,7 @@ class ConversationOptions(TypedDict, total=False):
     ask: Ask | None
     trusted: bool | Callable[[str], bool]
     host_skills: Iterable[str]
+    host_switch: SkillSwitch | None
     has_catalog: bool
     live: bool
 

@@ -38,7 +38,7 @@ def answer(event: Event) -> Json:
 
 
 def _project(event: Event, shared: SharedRecord) -> Project:
-    return Project(event.project_directory(shared.directory), event.root)
+    return event.project(shared.directory)
 
 
 def _decide(event: Event, shared: SharedRecord) -> Json:

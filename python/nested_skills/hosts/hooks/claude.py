@@ -6,11 +6,18 @@ import os
 
 from ...toolcalls.touches import Touches, starting_directory
 from .event import Event
-from .host import USUAL_EVENTS, HookHost
+from .host import USUAL_EVENTS, HookHost, for_system
+from .host_settings import HostSettings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .host import Json
+    from collections.abc import Iterable, Sequence
+    from typing import Any
+
+    from ..._core import Skill
+    from ...settings.types import SkillSwitch, Switch
+
+_STATES = {"off": "off", "user-invocable-only": "manual", "name-only": "name-only"}
 
 
 class Claude(HookHost):
@@ -38,13 +45,37 @@ class Claude(HookHost):
     def announces_after(self, call: Touches) -> bool:
         return call.tool in ("Read", "Write", "Edit") or call.kind == "message"
 
-    def settings_files(self, root: str | None) -> list[str]:
-        shared = [os.path.join(root, ".claude", "settings.json")] if root else []
-        return [self.settings_file(root), *shared, self.settings_file(None)]
+    def settings_files(self, folders: Sequence[str]) -> list[str]:
+        names = ("settings.local.json", "settings.json")
+        in_project = [os.path.join(folder, ".claude", name) for name in names for folder in folders]
+        return [*_managed_files(), *in_project, self.settings_file(None)]
 
-    def hooks_are_on(self, settings: Json) -> bool | None:
-        are_off = settings.get("disableAllHooks")
-        return not are_off if isinstance(are_off, bool) else None
+    def switch(self, settings: HostSettings) -> SkillSwitch | None:
+        tables = list(settings.each("skillOverrides", dict))
+
+        def switch(skill: Skill) -> Switch | None:
+            # Claude Code knows a skill by its folder's name, and a nested namesake by its id.
+            names = (skill.id, skill.name, os.path.basename(skill.folder_location))
+            for file, table in tables:
+                for name in filter(table.__contains__, names):
+                    state: Any = _STATES.get(str(table[name]))
+                    return (state, f"skillOverrides in {file}") if state else None
+            return None
+
+        return switch if tables else None
+
+    def why_hooks_are_off(self, settings: HostSettings, commands: Iterable[str]) -> str | None:
+        managed = HostSettings(_managed_files())
+        return settings.where("disableAllHooks", True) or managed.where("allowManagedHooksOnly", True)
+
+
+def _managed_files() -> list[str]:
+    """An administrator's settings. Of the files in the folder of additions, the last by name is the strongest."""
+    folder = for_system("/etc/claude-code", "/Library/Application Support/ClaudeCode", r"C:\Program Files\ClaudeCode")
+    additions = os.path.join(folder, "managed-settings.d")
+    names = sorted(os.listdir(additions), reverse=True) if os.access(additions, os.R_OK) else []
+    files = [os.path.join(additions, name) for name in names if name.endswith(".json")]
+    return [*files, os.path.join(folder, "managed-settings.json")]
 
 
 HOST = Claude()

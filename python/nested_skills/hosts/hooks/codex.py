@@ -4,10 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
 
 from ... import _core
-from .host import USUAL_EVENTS, HookHost
+from ...base.paths import is_nameable, upward
+from .host import USUAL_EVENTS, HookHost, for_system
+from .host_settings import HostSettings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from ..._core import Skill
+    from ...settings.types import SkillSwitch, Switch
+
+_SYSTEM_FOLDER = for_system("/etc/codex", "/etc/codex", r"C:\ProgramData\OpenAI\Codex")
 
 
 class Codex(HookHost):
@@ -18,6 +28,40 @@ class Codex(HookHost):
     lists_groups = True
     sigil = "$"
     project_file, user_file, folder_variable = ".codex/hooks.json", "hooks.json", "CODEX_HOME"
+
+    def settings_files(self, folders: Sequence[str]) -> list[str]:
+        above = upward(folders[0], folders[-1]) if folders else ()
+        in_project = [os.path.join(folder, ".codex") for folder in (*above, *folders)]
+        return [os.path.join(folder, "config.toml") for folder in (*in_project, self.user_folder(), _SYSTEM_FOLDER)]
+
+    def switch(self, settings: HostSettings) -> SkillSwitch | None:
+        """The last entry that names a skill decides. A path names its file or its folder."""
+        entries = [
+            (file, entry.get("name"), _path_in(entry, file), entry.get("enabled") is False)
+            for file, listed in settings.each("skills.config", list)
+            for entry in reversed(listed)
+            if isinstance(entry, dict) and "enabled" in entry
+        ]
+
+        def switch(skill: Skill) -> Switch | None:
+            paths = (_core.real_path(skill.location), _core.real_path(skill.folder_location))
+            for file, name, path, is_off in entries:
+                if name == skill.name or path in paths:
+                    return ("off", f"skills.config in {file}") if is_off else None
+            return None
+
+        return switch if entries else None
+
+    def lists_skills(self, settings: HostSettings) -> bool:
+        return not settings.where("skills.include_instructions", False)
+
+    def why_hooks_are_off(self, settings: HostSettings, commands: Iterable[str]) -> str | None:
+        required = HostSettings([os.path.join(_SYSTEM_FOLDER, "requirements.toml")])
+        return (
+            required.where("allow_managed_hooks_only", True)
+            or required.where("features.hooks", False)
+            or settings.where("features.hooks", False)
+        )
 
     def steps_left(self, root: str | None, places: Iterable[tuple[str, int, int]]) -> list[str]:
         if self._are_approved(self.settings_file(root), places):
@@ -37,6 +81,13 @@ class Codex(HookHost):
         except (OSError, KeyError, TypeError, ValueError):
             return False
         return True
+
+
+def _path_in(entry: dict[str, object], file: str) -> str | None:
+    path = entry.get("path")
+    if not isinstance(path, str) or not is_nameable(path):
+        return None
+    return _core.real_path(os.path.join(os.path.dirname(file), os.path.expanduser(path)))
 
 
 HOST = Codex()

@@ -6,6 +6,8 @@ import os
 
 from ... import _core
 from ...base.folders import project_root
+from ...driver.project import Project
+from ..switches import HostSwitch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +41,13 @@ class Event:
     def typed(self) -> str | None:
         """What the user wrote, if this is their prompt. A subagent's prompt was written by a model."""
         return self.host.typed(self.text("prompt")) if self.kind == "prompt" and not self.agent else None
+
+    def project(self, remembered: str) -> Project:
+        """`remembered` is where an earlier event showed the agent to have started."""
+        project = Project(self.project_directory(remembered), self.root)
+        switch = HostSwitch(self.host.name, project.root, project.directory)
+        project.settings = project.settings.replace(host_switch=switch)
+        return project
 
     def project_directory(self, remembered: str) -> str:
         """Where the agent started, unless it has moved to a linked worktree, which is a project of its own."""

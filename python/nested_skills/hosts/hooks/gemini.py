@@ -7,11 +7,15 @@ from collections.abc import Iterable
 
 from ... import _core
 from .event import Event
-from .host import MAX_CONTEXT_BYTES, HookHost
+from .host import MAX_CONTEXT_BYTES, HookHost, for_system, off_by_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ...settings.types import SkillSwitch
     from .host import Json
+    from .host_settings import HostSettings
     from .records import AgentRecord
 
 _EVENTS = {
@@ -81,10 +85,23 @@ class Gemini(HookHost):
     def user_folder(self) -> str:
         return os.path.join(os.environ.get(self.folder_variable) or os.path.expanduser("~"), ".gemini")
 
-    def hooks_are_on(self, settings: Json) -> bool | None:
-        switches = settings.get("hooksConfig")
-        are_on = switches.get("enabled") if isinstance(switches, dict) else None
-        return are_on if isinstance(are_on, bool) else None
+    def settings_files(self, folders: Sequence[str]) -> list[str]:
+        usual = for_system("/etc/gemini-cli", "/Library/Application Support/GeminiCli", r"C:\ProgramData\gemini-cli")
+        system = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or os.path.join(usual, "settings.json")
+        defaults = os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
+        defaults = defaults or os.path.join(os.path.dirname(system), "system-defaults.json")
+        return [system, *map(self.settings_file, folders), self.settings_file(None), defaults]
+
+    def switch(self, settings: HostSettings) -> SkillSwitch | None:
+        return off_by_name(settings.listed("skills.disabled"))
+
+    def lists_skills(self, settings: HostSettings) -> bool:
+        return not settings.where("skills.enabled", False)
+
+    def why_hooks_are_off(self, settings: HostSettings, commands: Iterable[str]) -> str | None:
+        # A hook with no name is known by its command.
+        disabled = settings.listed("hooksConfig.disabled")
+        return settings.where("hooksConfig.enabled", False) or next(filter(None, map(disabled.get, commands)), None)
 
 
 HOST = Gemini()

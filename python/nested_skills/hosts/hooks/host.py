@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ..abilities import HOSTS
+from .host_settings import HostSettings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Iterable, Mapping, Sequence
     from typing import Any, TypeAlias
 
     from ..._core import Skill
+    from ...settings.types import SkillSwitch
     from ...toolcalls.touches import Touches
     from .event import Event
     from .records import AgentRecord
@@ -122,14 +125,35 @@ class HookHost:
         folder, name = (root, self.project_file) if root else (self.user_folder(), self.user_file)
         return os.path.abspath(os.path.join(folder, name))
 
-    def settings_files(self, root: str | None) -> list[str]:
-        """The files that can turn hooks off, the strongest first."""
-        return [self.settings_file(root), self.settings_file(None)]
+    def settings_files(self, folders: Sequence[str]) -> list[str]:
+        """The files that the host reads for these folders of a project, the nearest first; strongest file first."""
+        raise NotImplementedError
 
-    def hooks_are_on(self, settings: Json) -> bool | None:
-        """What one of those files says; `None` if it says nothing."""
-        return None
+    def settings(self, folders: Sequence[str]) -> HostSettings:
+        return HostSettings(self.settings_files(folders))
+
+    def switch(self, settings: HostSettings) -> SkillSwitch | None:
+        """What the settings make of each skill; `None` if they speak of none."""
+        raise NotImplementedError
+
+    def lists_skills(self, settings: HostSettings) -> bool:
+        """False if the settings turn the host's own list of skills off."""
+        return True
+
+    def why_hooks_are_off(self, settings: HostSettings, commands: Iterable[str]) -> str | None:
+        """The setting that keeps the host from running these commands of ours, if one does."""
+        raise NotImplementedError
 
     def steps_left(self, root: str | None, places: Iterable[tuple[str, int, int]]) -> list[str]:
         """What the user must do in the host before it runs our hooks. A place is an event, a group and a handler."""
         return []
+
+
+def for_system(linux: str, macos: str, windows: str) -> str:
+    return {"darwin": macos, "win32": windows}.get(sys.platform, linux)
+
+
+def off_by_name(settings: Mapping[str, str]) -> SkillSwitch | None:
+    """The switch of a host that lists the names of its disabled skills. `settings` says where each is listed."""
+    off = {name.lower(): setting for name, setting in settings.items()}
+    return (lambda skill: ("off", off[name]) if (name := skill.name.lower()) in off else None) if off else None

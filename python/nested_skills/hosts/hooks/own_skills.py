@@ -18,8 +18,17 @@ class OwnSkills(HostSkills):
     def __init__(self, host: HookHost, project: Project) -> None:
         self._host = host
         self._root, self._start = project.root, project.directory
+        self._lists_skills: bool | None = None
 
     def shows(self, skill: Skill, call: Touches | None) -> bool:
+        if not self._finds(skill, call):
+            return False
+        if self._lists_skills is None:
+            folders = [self._start, self._root] if self._host.lists_upward else [self._start]
+            self._lists_skills = self._host.lists_skills(self._host.settings(folders))
+        return self._lists_skills
+
+    def _finds(self, skill: Skill, call: Touches | None) -> bool:
         host = self._host
         if skill.scope is None:
             return self._is_among(skill, host.user_containers(), os.path.expanduser("~"))
@@ -40,7 +49,7 @@ class OwnSkills(HostSkills):
 
     def expands(self, skill: Skill, name: str, message: str) -> bool:
         sigil = self._host.sigil
-        return sigil is not None and f"{sigil}{name}" in message and self.shows(skill, None)
+        return sigil is not None and f"{sigil}{name}" in message and self._finds(skill, None)
 
     def invocations_in(self, message: str) -> str:
         sigil = self._host.sigil
