@@ -1,4 +1,4 @@
-"""Run the real opencode, Codex, Gemini CLI and Claude Code against the scripted model.
+"""Run the real opencode, Codex, Gemini CLI, Claude Code and Copilot CLI against the scripted model.
 
     run = Codex(home, project).run([read("a.txt"), [shell("ls"), write("b.txt", "b")], say("done")])
     assert "text of a" in run.requests[1].text
@@ -464,4 +464,36 @@ class Claude(Host):
         return call("Agent", **defaults | arguments)
 
 
-HOSTS = (Opencode, Codex, CodexCodeMode, Gemini, Claude)
+class Copilot(Host):
+    """`env={"COPILOT_MODEL": "gpt-5"}` swaps the `create` and `edit` tools for `apply_patch`."""
+
+    name = "copilot"
+    program = NODE_MODULES / f"@github/copilot-{PLATFORM}/copilot"
+    full_context = 125_000
+
+    def prepare(self, folder: Path) -> dict[str, str]:
+        settings = {"OFFLINE": "true", "AUTO_UPDATE": "false", "ALLOW_ALL": "true", "MODEL": "gpt-4.1"}
+        settings |= {"PROVIDER_TYPE": "openai", "PROVIDER_BASE_URL": f"{URL}/v1", "PROVIDER_API_KEY": "fake"}
+        # It unpacks itself for seconds into each new home, unless the tests share one place for that.
+        settings["PKG_CACHE_HOME"] = str(NODE_MODULES / ".cache/copilot")
+        return {f"COPILOT_{name}": value for name, value in settings.items()}
+
+    def command(self, prompt: str, args: Sequence[str], resume: bool) -> list[str]:
+        return [str(self.program), "--prompt", prompt, "--allow-all", *(["--continue"] if resume else []), *args]
+
+    def read(self, path: str) -> Step:
+        return call("view", path=str(self.directory / path))
+
+    def write(self, path: str, content: str) -> Step:
+        (self.directory / path).parent.mkdir(parents=True, exist_ok=True)  # Its tool makes no folders.
+        return call("create", path=str(self.directory / path), file_text=content)
+
+    def shell(self, command: str) -> Step:
+        return call("bash", command=command, description="Run it")
+
+    def subagent(self, prompt: str, arguments: Json) -> Step:
+        defaults = {"name": "subtask", "description": "Subtask", "prompt": prompt, "agent_type": "general-purpose"}
+        return call("task", **defaults | {"mode": "sync"} | arguments)
+
+
+HOSTS = (Opencode, Codex, CodexCodeMode, Gemini, Claude, Copilot)

@@ -197,7 +197,7 @@ def test_only_a_handler_that_is_wholly_our_command_is_ours(root, start, is_ours)
     run("install", "claude", cwd=root)
     run("uninstall", "claude", cwd=root)
     path = root / PROJECT_FILES["claude"]
-    assert (path.exists() and path.read_text()) == (False if is_ours else theirs)
+    assert (path.exists() and path.read_text()) == ("{}" if is_ours else theirs)
 
 
 @pytest.mark.parametrize(
