@@ -22,6 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("nested-skills benchmarks")
     group.addoption("--shapes", action="store_true", help="run on every generated tree, not only small and large")
     group.addoption("--tree", action="append", default=[], type=Path, metavar="PATH", help="also run on this tree")
+    group.addoption("--labelled", type=Path, metavar="DIR", help="score search on these skills and prompts")
     group.addoption("--chart", type=Path, metavar="FILE.svg", help="draw the headline chart")
     group.addoption("--seconds", type=float, default=3, help="time to spend on each contender (default: 3)")
 

@@ -1,6 +1,6 @@
 """Find agent skills anywhere in a monorepo, and keep each out of the prompt until it is needed."""
 
-from ._core import DEFAULT_CONTAINERS, Diagnostic, Index, Skill
+from ._core import DEFAULT_CONTAINERS, Diagnostic, Index, Match, Skill
 from ._core import VERSION as __version__
 from .errors import (
     AmbiguousSkillError,
@@ -85,6 +85,7 @@ __all__ = [
     "Explanation",
     "Index",
     "InvalidSkillError",
+    "Match",
     "Preview",
     "Session",
     "SessionOptions",

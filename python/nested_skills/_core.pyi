@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, final
@@ -113,6 +113,22 @@ class Diagnostic:
         """What is wrong, and how to mend it."""
 
 @final
+class Match:
+    """A skill that a search found, and its score. It unpacks as `skill, score`."""
+
+    def __new__(cls, skill: Skill, score: float) -> Match: ...
+    @property
+    def skill(self) -> Skill:
+        """The skill."""
+
+    @property
+    def score(self) -> float:
+        """Above zero, and higher for a better match. It compares only with the scores of the same search."""
+
+    def __iter__(self) -> Iterator[Any]: ...
+    def __getitem__(self, at: int, /) -> Any: ...
+
+@final
 class Index:
     """The skills of a tree, to count or iterate. Immutable, picklable and safe to share. Paths start at the root."""
 
@@ -147,6 +163,21 @@ class Index:
 
     def locate(self, path: _Path) -> str | None:
         """`path` relative to the root, with links resolved as the walk sees them. `None` if it is outside."""
+
+    def search(self, query: str, limit: int = 10) -> list[Match]:
+        """The skills whose name, description or body best match the words of `query`, best first."""
+
+    def _search(
+        self, query: str, limit: int, allowed: Callable[[Skill], bool] | None, patience: float | None
+    ) -> list[Match]:
+        """`allowed` is asked only of ranked candidates.
+
+        A build of the postings stops after `patience` seconds, and the next call goes on with it. The matches are then
+        among the skills read so far.
+        """
+
+    def _suggest(self, message: str, allowed: Callable[[Skill], bool] | None, patience: float | None) -> list[Skill]:
+        """Up to three skills, and none unless the best stands out among the allowed, or if `patience` runs out."""
 
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[Skill]: ...

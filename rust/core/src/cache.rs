@@ -61,11 +61,7 @@ impl Cache {
 impl CacheFile {
     /// What was last written, whole, or nothing.
     pub fn read(&self) -> Option<Vec<u8>> {
-        let file = platform::open(&self.path).ok()?;
-        let status = file.metadata().ok().filter(|status| status.is_file() && status.len() <= MAX_BYTES)?;
-        if !platform::is_private(&status) {
-            return None;
-        }
+        let (file, status) = self.open()?;
         let mut bytes = Vec::with_capacity(status.len() as usize);
         (&file).take(status.len()).read_to_end(&mut bytes).ok()?;
         let (content, checksum) = bytes.split_last_chunk()?;
@@ -73,11 +69,25 @@ impl CacheFile {
             return None;
         }
         bytes.truncate(content.len());
+        Some(bytes)
+    }
+
+    /// For a caller that reads pieces with `read_at`, and checks them against checksums that `read` gave it.
+    pub(crate) fn open(&self) -> Option<(File, Metadata)> {
+        let file = platform::open(&self.path).ok()?;
+        let status = file.metadata().ok().filter(|status| status.is_file() && status.len() <= MAX_BYTES)?;
+        if !platform::is_private(&status) {
+            return None;
+        }
         if age(&status) > DAY {
             // The modification time says when the file was last of use.
             let _ = file.set_modified(SystemTime::now());
         }
-        Some(bytes)
+        Some((file, status))
+    }
+
+    pub(crate) fn remove(&self) {
+        let _ = fs::remove_file(&self.path);
     }
 
     /// Replaces the file at one stroke, if it can, and removes old files.
@@ -105,6 +115,11 @@ impl CacheFile {
         let seed = digest((self.key, platform::inode(file), file.created().ok()));
         XxHash3_64::oneshot_with_seed(seed, content).to_le_bytes()
     }
+}
+
+pub(crate) fn read_at(file: &File, start: usize, length: usize) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    platform::read_at(file, &mut bytes, start as u64).ok().map(|()| bytes)
 }
 
 fn age(file: &Metadata) -> Duration {
@@ -135,7 +150,7 @@ fn remove_old_files(folder: &Path, needed: u64) {
 mod platform {
     use std::fs::{DirBuilder, File, Metadata, Permissions};
     use std::io;
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+    use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
     use std::path::Path;
 
     use rustix::fs::{Mode, OFlags};
@@ -159,6 +174,10 @@ mod platform {
         // Opening a pipe would otherwise wait for a writer.
         let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+    }
+
+    pub fn read_at(file: &File, bytes: &mut [u8], start: u64) -> io::Result<()> {
+        file.read_exact_at(bytes, start)
     }
 
     pub fn create(path: &Path, _size: u64) -> io::Result<File> {
@@ -207,18 +226,15 @@ mod platform {
         Err(Unsupported.into())
     }
 
+    pub fn read_at(_: &File, _: &mut [u8], _: u64) -> io::Result<()> {
+        Err(Unsupported.into())
+    }
+
     pub fn create(_: &Path, _: u64) -> io::Result<File> {
         Err(Unsupported.into())
     }
 
     pub fn make_private_folder(_: &Path) -> io::Result<()> {
         Err(Unsupported.into())
-    }
-}
-
-impl Tree {
-    /// This tree's file of one kind, such as "search". `None` if the option `cache` is off.
-    pub fn cache_file(&self, kind: &str) -> Option<CacheFile> {
-        Some(Cache::of(self)?.file(kind, ()))
     }
 }

@@ -84,6 +84,16 @@ impl Index {
         global.into_iter().chain(scopes.into_iter().map(|(path, scope)| (Some(path), scope))).collect()
     }
 
+    pub fn stamp(&self) -> Option<crate::stamp::Stamp> {
+        let stamps: Option<Vec<_>> = self.stamped_skills().into_iter().map(|(_, stamp)| stamp).collect();
+        stamps.map(|stamps| crate::stamp::Stamp(crate::stamp::digest(stamps)))
+    }
+
+    pub fn stamped_skills(&self) -> Vec<(&Arc<Skill>, Option<crate::stamp::Stamp>)> {
+        let skills = self.scopes().into_iter().flat_map(|(_, scope)| &scope.skills);
+        skills.map(|skill| (skill, crate::stamp::Stamp::of(&skill.path))).collect()
+    }
+
     /// The skills that cover `path`, deepest first. One whose name a deeper scope has is shadowed. Touches no file.
     pub fn skills_for(&self, path: &Path, with_shadowed: bool) -> Vec<&Arc<Skill>> {
         let segments = self.tree.segments(path);

@@ -24,6 +24,7 @@ pub struct Tree {
     /// The absolute root as the caller spelled it.
     pub given_root: PathBuf,
     pub options: Options,
+    pub(crate) postings: crate::search::Latest,
     pub(crate) containers: Vec<PathBuf>,
     /// Whether one container ends with another, as `.agents/skills` does with `skills`.
     containers_overlap: bool,
@@ -116,7 +117,17 @@ impl Tree {
         let ignored_names = options.ignored_names()?.into_iter().map(OsString::from).collect();
         let containers_overlap =
             containers.iter().any(|one| containers.iter().any(|end| one != end && one.ends_with(end)));
-        Ok(Self { root, given_root, options, containers, containers_overlap, container_ends, initials, ignored_names })
+        Ok(Self {
+            root,
+            given_root,
+            options,
+            postings: Default::default(),
+            containers,
+            containers_overlap,
+            container_ends,
+            initials,
+            ignored_names,
+        })
     }
 
     pub(crate) fn relative<'a>(&self, path: &'a Path) -> &'a Path {

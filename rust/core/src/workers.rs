@@ -37,7 +37,7 @@ impl Workers {
         Self { threads }
     }
 
-    fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         // Asking reads several files under /proc, so it is done once. A lock could be held at a `fork`.
         static CORES: AtomicUsize = AtomicUsize::new(0);
         self.threads.unwrap_or_else(|| {

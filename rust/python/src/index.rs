@@ -7,10 +7,11 @@ use std::sync::Arc;
 use nested_skills_core as core;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyIterator, PyTuple};
+use pyo3::types::{PyIterator, PyString, PyTuple};
 use pythonize::{depythonize, pythonize};
 
 use crate::convert::{Raise, interruptible, reduced};
+use crate::search::{Match, checked_limit, searching};
 use crate::skill::{Diagnostic, Skill};
 
 /// The skills of a tree, to count or iterate. Immutable, picklable and safe to share. Paths start at the root.
@@ -94,6 +95,39 @@ impl Index {
     /// `path` relative to the root, with links resolved as the walk sees them. `None` if it is outside.
     fn locate(&self, path: PathBuf) -> Option<OsString> {
         self.index.tree.locate(&path).map(|relative| core::name_of(&relative))
+    }
+
+    /// The skills whose name, description or body best match the words of `query`, best first.
+    #[pyo3(signature = (query, limit = 10))]
+    fn search(&self, query: &Bound<PyString>, limit: isize) -> PyResult<Vec<Match>> {
+        self._search(query, limit, None, None)
+    }
+
+    fn _search(
+        &self,
+        query: &Bound<PyString>,
+        limit: isize,
+        allowed: Option<Py<PyAny>>,
+        patience: Option<f64>,
+    ) -> PyResult<Vec<Match>> {
+        let (text, limit) = (query.to_string_lossy(), checked_limit(limit)?);
+        let matches = searching(query.py(), allowed, patience, |allowed, patience, interrupted| {
+            self.index.search(&text, limit, allowed, patience, interrupted)
+        })?;
+        Ok(matches.into_iter().map(Match::from).collect())
+    }
+
+    fn _suggest(
+        &self,
+        message: &Bound<PyString>,
+        allowed: Option<Py<PyAny>>,
+        patience: Option<f64>,
+    ) -> PyResult<Vec<Skill>> {
+        let text = message.to_string_lossy();
+        let skills = searching(message.py(), allowed, patience, |allowed, patience, interrupted| {
+            self.index.suggest(&text, allowed, patience, interrupted)
+        })?;
+        Ok(wrapped(&skills))
     }
 
     fn _woken_by(&self, path: PathBuf) -> Vec<Skill> {

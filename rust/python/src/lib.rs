@@ -3,6 +3,7 @@
 mod compat;
 mod convert;
 mod index;
+mod search;
 mod skill;
 
 use pyo3::prelude::*;
@@ -23,6 +24,8 @@ mod _core {
     use crate::convert::{Raise, interruptible, toml_value};
     #[pymodule_export]
     use crate::index::{Index, restore_index};
+    #[pymodule_export]
+    use crate::search::Match;
     #[pymodule_export]
     use crate::skill::{Diagnostic, Skill, restore_diagnostic, restore_skill};
 
