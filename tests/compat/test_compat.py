@@ -5,10 +5,12 @@ import importlib
 import inspect
 import os
 import pickle
+import pkgutil
 from pathlib import Path
 
 import pytest
 import skills_ref
+from click.testing import CliRunner
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -191,3 +193,28 @@ def test_the_limits_hold(root, extra, body, limit):
 def test_a_pipe_is_not_waited_for(root):
     os.mkfifo(root / "SKILL.md")
     assert "regular file" in compat.validate(root)[0]
+
+
+@pytest.mark.parametrize("module", ["", *(f".{each.name}" for each in pkgutil.iter_modules(skills_ref.__path__))])
+def test_each_module_offers_every_name_of_the_references(module):
+    theirs, ours = (importlib.import_module(package + module) for package in ("skills_ref", "nested_skills.compat"))
+    public = {name: value for name, value in vars(theirs).items() if not name.startswith("_")}
+    # What it imports from other libraries, such as `Path`, is not its own to offer.
+    own = {name for name, value in public.items() if not is_foreign(value)}
+    assert own
+    assert own <= set(dir(ours))
+    assert set(getattr(theirs, "__all__", own)) <= set(getattr(ours, "__all__", own))
+
+
+def is_foreign(value):
+    home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "skills_ref")
+    return not home.startswith(("skills_ref", "click."))
+
+
+@pytest.mark.parametrize("command", ["validate", "read-properties", "to-prompt"])
+@pytest.mark.parametrize("path", ["good", "good/SKILL.md", "Bad", "empty", "missing"])
+def test_the_command_answers_as_the_references(root, command, path):
+    build(root, skill("good"), skill("Bad", extra="odd: key\n"), {"empty/": ""})
+    mains = (importlib.import_module(f"{package}.cli").main for package in ("skills_ref", "nested_skills.compat"))
+    theirs, ours = (CliRunner().invoke(main, [command, str(root / path)]) for main in mains)
+    assert (ours.exit_code, ours.stdout, ours.stderr) == (theirs.exit_code, theirs.stdout, theirs.stderr)

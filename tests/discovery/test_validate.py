@@ -58,6 +58,7 @@ def test_each_fault(root, files, code, line, severity, mend, loads):
     assert (fault.path, fault.code, fault.line, fault.severity) == (root / next(iter(files)), code, line, severity)
     assert mend in fault.message
 
+    assert [found.severity for found in ns.validate(root, strict=True)] == ["warning" if loads else "error"]
     strict = ns.discover(root, strict=True)
     assert ids(strict.skills) == ["p:good", "p:x"][: 1 + loads]
     assert [found.code for found in strict.diagnostics if found.severity == "error"] == [code] * (not loads)
@@ -148,3 +149,48 @@ def test_a_message_cannot_send_escape_codes_or_forge_a_line(root):
     build(root, skill(X, extra='"\\e[2J\\nkey": a\n', body="[a](%1B[2J%0Ab.md)"))
     output = run("validate", cwd=root).stdout
     assert ("\x1b" in output, output.count("\n")) == (False, 2)
+
+
+def test_findings_are_summed_up_by_code_and_the_configuration_judges_them(root):
+    build(root, *(skill(f".agents/skills/{name}", extra="odd: key\n") for name in "aB"), skill(X, "Use when: paying."))
+    sums = [line.split() for line in run("validate", cwd=root).stderr.splitlines()[:-1]]
+    assert sums[0] == ["2", "unknown-key", "(warning)"]
+    assert sorted(code for _, code, _ in sums) == ["invalid-name", "repaired-yaml", "unknown-key"]
+
+    build(root, {"nested-skills.toml": '[severities]\ninvalid-name = "off"\nrepaired-yaml = "off"'})
+    result = run("validate", "--json", cwd=root)
+    assert (result.returncode, json.loads(result.stdout)["codes"]) == (0, {"unknown-key": 2})
+    assert run("validate", "--strict", cwd=root).returncode == 1
+    assert len(ns.Session(root, **ns.read_config(root)).listed()) == 2
+    judged = ns.validate(root, severities={"unknown-key": "error", "invalid-name": "warning"})
+    assert {fault.code for fault in judged if fault.severity == "error"} == {"unknown-key"}
+
+    result = run("validate", cwd=build(root, {"nested-skills.toml": '[severities]\nunknown-keys = "off"'}))
+    assert (result.returncode, "Did you mean unknown-key" in result.stderr) == (2, True)
+
+
+def test_finding_nothing_is_no_success(root):
+    assert run("validate", cwd=root).returncode == 0
+    build(root, skill("skills/a"), skill("skills/b"), skill("skills/b/examples/c"))
+    for command, status in {"list": 0, "cost": 0, "validate": 1}.items():
+        result = run(command, cwd=root)
+        assert (result.returncode, "3 SKILL.md files outside any container" in result.stderr) == (status, True)
+        assert 'add "skills" to `containers`' in result.stderr
+    assert run("validate", ".", cwd=root).stderr == "2 skills: 0 errors, 0 warnings\n"
+    result = run("validate", cwd=build(root, {".agents/skills/b": Link("../../skills/b")}))
+    assert (result.returncode, "1 SKILL.md file outside" in result.stderr) == (0, True)
+
+
+def test_a_pin_that_names_no_scope_is_reported(root, home):
+    build(home, {".config/nested-skills/config.toml": 'pinned = ["of-another-project"]'})
+    assert run("validate", cwd=build(root, GOOD)).stdout == ""
+    (line,) = run("validate", cwd=build(root, {"nested-skills.toml": 'pinned = ["p/", "typo"]'})).stdout.splitlines()
+    assert line.startswith('nested-skills.toml:1: warning: pinned "typo" has no skills')
+
+
+def test_doctor_counts_broken_skills_and_tries_the_state_folder(root, home):
+    result = run("doctor", cwd=build(root, GOOD, file("# No frontmatter")))
+    assert (result.returncode, "1 broken skill" in result.stdout) == (0, True)
+    build(home, {".local/state": "a file"})
+    result = run("doctor", cwd=root)
+    assert (result.returncode, ".local/state/nested-skills/hooks cannot be written" in result.stdout) == (1, True)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from .paths import upward
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import BinaryIO
@@ -107,6 +109,18 @@ def remove_leftovers(path: str) -> None:
         with suppress(OSError):
             lock(leftover, wait=False).close()
             os.remove(leftover)
+
+
+def why_not_writable(folder: str) -> str | None:
+    """Tries a file in `folder`, or in the folder where it would be made, and leaves nothing behind."""
+    from tempfile import TemporaryFile
+
+    try:
+        with TemporaryFile(dir=next(filter(os.path.lexists, upward(folder)), folder), buffering=0) as file:
+            file.write(b"0")
+    except OSError as error:
+        return error.strerror or str(error)
+    return None
 
 
 class Uninterrupted:

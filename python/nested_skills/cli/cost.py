@@ -9,6 +9,7 @@ from ..settings.options import SESSION
 from .dispatch import UsageError
 from .flags import add_json, add_session, whole_number
 from .output import complain, print_diagnostics, print_json, print_lines
+from .outside import point_out_files_outside
 from .project import Project
 
 TYPE_CHECKING = False
@@ -57,6 +58,7 @@ def run_cost(arguments: Namespace) -> int:
     else:
         print_lines(picture(report), crop=True)
     print_diagnostics([fault for fault in index.diagnostics if fault.severity == "error"])
+    point_out_files_outside(index)
     excesses = list(_excesses(report, arguments.max_start, arguments.max_scope))
     for excess in excesses:
         complain(excess)

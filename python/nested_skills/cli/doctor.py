@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from shlex import quote
 
+from ..base.atomic import why_not_writable
+from ..base.folders import holds_home
+from ..base.wording import counted
+from ..discovery.validation import broken_skills
 from ..driver.project import Project
 from ..errors import SkillError
+from ..hosts.hooks.records import state_folder
 from ..install.hooks import Hooks
 from ..install.installers import HOSTS, installer
-from ..policy.trust import Trust
+from ..policy.trust import Trust, folder_to_trust
 from .flags import add_json, add_root
 from .output import print_json, print_lines
 from .project import root_of
@@ -42,15 +48,27 @@ def run_doctor(arguments: Namespace) -> int:
     checkups = [_examine(host, root, trusted) for host in HOSTS]
     problems = [trust.problem] if trust.problem else []
     if not trusted and not problems and any(checkup.installed for checkup in checkups):
-        problems.append(f"This project's skills are off. To turn them on: nested-skills trust {quote(root)}")
+        wanted = folder_to_trust(root, os.getcwd()) or root
+        problems.append(f"This project's skills are off. To turn them on: nested-skills trust {quote(wanted)}")
+    if reason := why_not_writable(state_folder()):
+        problems.append(
+            f"{state_folder()} cannot be written ({reason}), so hooks forget. Mend it, or set XDG_STATE_HOME."
+        )
+    broken = 0
     try:
-        Project(root, root).checked().session()
+        index = Project(root, root).checked().session().index
+        broken = broken_skills(index if holds_home(root) else index.refresh())
     except ValueError as error:
         problems.append(str(error))
     if arguments.json:
-        print_json({"root": root, "trusted": trusted, "problems": problems, "hosts": list(map(vars, checkups))})
+        report = {"root": root, "trusted": trusted, "problems": problems, "hosts": list(map(vars, checkups))}
+        print_json(report | {"broken_skills": broken})
     else:
         print_lines([*(line for checkup in checkups for line in _lines(checkup)), *([(p, "red")] for p in problems)])
+        if broken:
+            print_lines(
+                [[(f"{counted(broken, 'broken skill')} cannot be loaded. Run: nested-skills validate", "yellow")]]
+            )
     return int(bool(problems) or any(checkup.problems for checkup in checkups))
 
 

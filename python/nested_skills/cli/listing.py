@@ -6,6 +6,7 @@ from ..base.wording import counted
 from ..policy.permissions import permission
 from .flags import add_discovery, add_json
 from .output import diagnostic_json, print_diagnostics, print_json_lists, print_lines, skill_json
+from .outside import point_out_files_outside
 from .project import Project
 from .scope_tree import branches
 
@@ -40,6 +41,7 @@ def run_list(arguments: Namespace) -> int:
     else:
         print_lines(_tree(index, row), crop=True)
         print_diagnostics(index.diagnostics)
+    point_out_files_outside(index)
     return 0
 
 

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from collections import Counter
 
+from ..base.folders import PROJECT_FILE
 from ..base.wording import counted
-from ..discovery.validation import examine
+from ..discovery.validation import Examination, bad_pins, judged
+from ..settings.config import read_settings
 from ..settings.options import DISCOVERY
 from .flags import add_discovery, add_json
 from .output import diagnostic_json, diagnostic_line, print_json, print_lines
+from .outside import point_out_files_outside
 from .project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
+
+_WORTH_SUMMING = 3  # findings
 
 
 def configure_validate(parser: ArgumentParser) -> None:
@@ -26,15 +33,23 @@ def run_validate(arguments: Namespace) -> int:
     project = Project(arguments)
     # A project's check must not depend on who runs it.
     settings = project.settings.replace(global_skills=bool(arguments.global_skills))
-    skills, faults = examine(project.root, map(project.path, arguments.paths), **settings.given(DISCOVERY))
+    found = Examination(project.root, map(project.path, arguments.paths), **settings.given(DISCOVERY))
+    checked_nothing = not found.files and not any(fault.path.name.lower() == "skill.md" for fault in found.faults)
+    if not arguments.paths and settings.pinned:
+        pinned = set(settings.pinned) - set(read_settings(None).pinned)
+        found.faults.update(bad_pins(found.index, pinned, os.path.join(project.root, PROJECT_FILE)))
+    faults = judged(found.faults, settings.severities, settings.strict)
     errors = sum(fault.severity == "error" for fault in faults)
     warnings = len(faults) - errors
+    by_code = Counter((fault.code, fault.severity) for fault in faults).most_common()
     if arguments.json:
-        print_json({"diagnostics": list(map(diagnostic_json, faults)), "errors": errors, "warnings": warnings})
+        report = {"diagnostics": list(map(diagnostic_json, faults)), "errors": errors, "warnings": warnings}
+        print_json(report | {"codes": {code: number for (code, _), number in by_code}})
     else:
         print_lines(map(diagnostic_line, faults))
         sys.stdout.flush()
-        print(
-            f"{counted(skills, 'skill')}: {counted(errors, 'error')}, {counted(warnings, 'warning')}", file=sys.stderr
-        )
-    return int(errors > 0)
+        total = f"{counted(len(found.files), 'skill')}: {counted(errors, 'error')}, {counted(warnings, 'warning')}"
+        sums = [f"{number:>7,} {code} ({severity})" for (code, severity), number in by_code]
+        print(*(sums if len(faults) >= _WORTH_SUMMING else []), total, sep="\n", file=sys.stderr)
+    outside = 0 if arguments.paths else point_out_files_outside(found.index)
+    return int(errors > 0 or (checked_nothing and outside > 0))

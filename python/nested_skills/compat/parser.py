@@ -4,8 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from .. import _core
+from .errors import ParseError, ValidationError
 from .models import SkillProperties
 from .reading import FILE_NAMES, as_path, read_required, with_text_metadata
+
+__all__ = ["ParseError", "SkillProperties", "ValidationError", "find_skill_md", "parse_frontmatter", "read_properties"]
 
 
 def find_skill_md(skill_dir: Path) -> Path | None:

@@ -6,7 +6,10 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
+from .parser import find_skill_md, read_properties
 from .reading import as_path, read_required
+
+__all__ = ["find_skill_md", "read_properties", "to_prompt"]
 
 
 def to_prompt(skill_dirs: list[Path]) -> str:

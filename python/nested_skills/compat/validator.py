@@ -6,7 +6,20 @@ from typing import Any
 from unicodedata import normalize
 
 from .errors import ParseError
+from .parser import find_skill_md, parse_frontmatter
 from .reading import BLANK, MISSING, as_path, is_text, read_fields
+
+__all__ = [
+    "ALLOWED_FIELDS",
+    "MAX_COMPATIBILITY_LENGTH",
+    "MAX_DESCRIPTION_LENGTH",
+    "MAX_SKILL_NAME_LENGTH",
+    "ParseError",
+    "find_skill_md",
+    "parse_frontmatter",
+    "validate",
+    "validate_metadata",
+]
 
 MAX_SKILL_NAME_LENGTH = 64
 MAX_DESCRIPTION_LENGTH = 1024

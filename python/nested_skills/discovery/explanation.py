@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .. import _core
 from .._core import Index, Skill
+from ..settings import hints
 from .validation import skill_files_at
-
-if TYPE_CHECKING:
-    from ..settings.types import StrPath
 
 
 class Explanation(NamedTuple):
@@ -22,14 +20,14 @@ class Explanation(NamedTuple):
     reasons: list[str]
 
 
-def shadowed(index: Index, path: StrPath) -> list[tuple[Skill, Skill]]:
+def shadowed(index: Index, path: hints.StrPath) -> list[tuple[Skill, Skill]]:
     """Each skill that would cover `path` (relative to the root) but for a deeper namesake, with that namesake."""
     winners = {skill.name: skill for skill in index.skills_for(path)}
     candidates = index.skills_for(path, shadowed=True)
     return [(skill, winners[skill.name]) for skill in candidates if winners[skill.name] != skill]
 
 
-def explain(index: Index, path: StrPath) -> Explanation | None:
+def explain(index: Index, path: hints.StrPath) -> Explanation | None:
     """Why the skill whose folder or file is at `path` is or is not in `index`. `None` if it is not like a skill."""
     absolute = os.path.join(index.location, path)
     relative = index.locate(absolute)

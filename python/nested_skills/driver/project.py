@@ -9,7 +9,7 @@ from ..base.folders import project_root
 from ..base.paths import is_within
 from ..base.printable import one_line
 from ..errors import ConfigError
-from ..policy.trust import Trust
+from ..policy.trust import Trust, folder_to_trust
 from ..session.session import Session, open_session
 from ..settings.config import read_settings
 from ..settings.options import INTEGRATION_DEFAULTS, Settings
@@ -103,5 +103,5 @@ class Project:
 
         folder = next(iter(self._trust.withheld))
         if not self.trusted and (is_within(folder, self.root) or is_within(self.root, folder)):
-            folder = self.root
+            folder = folder_to_trust(self.root, self.directory) or folder
         return one_line(f"Skills are off in an untrusted folder. To turn them on: nested-skills trust {quote(folder)}")

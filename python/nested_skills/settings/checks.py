@@ -6,6 +6,9 @@ import os
 import sys
 from collections.abc import Callable
 
+from .._core import DIAGNOSTIC_CODES
+from ..base.wording import did_you_mean
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -85,3 +88,12 @@ def layers_of_rules(name: str, value: Any) -> tuple[object, ...]:
     """A layer may be a function of a skill, for a host whose rules work in another way."""
     layers = value if isinstance(value, list | tuple) else [value]
     return tuple(layer if callable(layer) else rules(name, layer) for layer in layers)
+
+
+def severities(name: str, value: Any) -> dict[str, str]:
+    if not hasattr(value, "items") or not all(isinstance(code, str) for code in value):
+        raise TypeError(f'{name} must map diagnostic codes to "off", "warning" or "error", not be {value!r}')
+    for code in value:
+        if code not in DIAGNOSTIC_CODES:
+            raise ValueError(f"{name}.{code} is not a diagnostic code.{did_you_mean(code, DIAGNOSTIC_CODES)}")
+    return {code: OneOf("off", "warning", "error")(f"{name}.{code}", severity) for code, severity in value.items()}

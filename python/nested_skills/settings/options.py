@@ -73,6 +73,12 @@ class SessionSettings(Options):
     edit_guard: bool = option(True, checks.flag, "require the user's consent before an agent changes a skill")
 
 
+class ValidationSettings(Options):
+    """What `validate` makes of the faults that it finds."""
+
+    severities: Mapping[str, str] = option({}, checks.severities, "off, warning or error, by a diagnostic's code")
+
+
 class ProgramSettings(Options):
     """What only the program that runs a conversation can choose. No file sets these."""
 
@@ -89,7 +95,7 @@ class ProgramSettings(Options):
     live: bool = option(True, checks.flag, "False never reads the tree again")
 
 
-class Settings(DiscoverySettings, SessionSettings, ProgramSettings):
+class Settings(DiscoverySettings, ValidationSettings, SessionSettings, ProgramSettings):
     """All the options of a project or a conversation."""
 
 

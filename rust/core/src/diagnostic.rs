@@ -52,7 +52,7 @@ codes! {
         IgnoredPackage "ignored-package", LooseFile "loose-file", NoSkillFile "no-skill-file",
         NotADirectory "not-a-directory", LinkNotFollowed "link-not-followed", IgnoreFile "ignore-file",
         UnportableStart "unportable-start", UnknownKey "unknown-key", LongBody "long-body",
-        MissingFile "missing-file", BadGlob "bad-glob", WrongType "wrong-type";
+        MissingFile "missing-file", BadPin "bad-pin", BadGlob "bad-glob", WrongType "wrong-type";
 }
 
 impl Code {

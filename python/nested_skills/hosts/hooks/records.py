@@ -7,6 +7,7 @@ import os
 import time
 
 from ...base.atomic import lock, write_atomically
+from ...base.folders import state_home
 from ...driver.consent import Consent
 
 TYPE_CHECKING = False
@@ -18,10 +19,7 @@ _KEPT_FOR = 14 * 24 * 3600  # seconds
 
 
 def state_folder() -> str:
-    base = os.environ.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(base):
-        base = (os.name == "nt" and os.environ.get("LOCALAPPDATA")) or os.path.expanduser("~/.local/state")
-    return os.path.join(base, "nested-skills", "hooks")
+    return os.path.join(state_home(), "hooks")
 
 
 class Record:
