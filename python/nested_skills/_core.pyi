@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, final
@@ -191,6 +191,8 @@ class Index:
     def _outside(self) -> list[str]:
         """The `SKILL.md` files that the last whole walk saw outside any container."""
 
+    def _fingerprints(self, paths: Sequence[_Path]) -> bytes: ...
+    def _changed_since(self, fingerprints: bytes) -> list[str]: ...
     def _why_no_scope(self, directory: _Path) -> str | None: ...
 
 def check_options(options: dict[str, Any]) -> None: ...

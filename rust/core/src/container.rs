@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Diagnostic, Fault};
-use crate::fs::{self, Kind};
+use crate::fs::{self, Kind, Target};
 use crate::options::Options;
 use crate::skill::SKILL_FILE;
 use crate::workers::Workers;
@@ -90,7 +90,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
             let file = fs::join(&fs::join(folder, name), SKILL_FILE);
             let is_plain = || *kind == Kind::Directory && !matches!(fs::kind(&file), Ok(Kind::Link));
             let may_read = *kind != Kind::File && !is_never_a_skill(name) && (follow_symlinks || is_plain());
-            let is_broken_link = || *kind == Kind::Link && !folder.join(name).is_dir();
+            let is_broken_link = || *kind == Kind::Link && !fs::is_dir(&folder.join(name));
             (may_read && !is_broken_link()).then(|| Some(Found { level, read: read(&file)?, file }))?
         });
         for ((name, kind), attempt) in entries.iter().zip(attempts) {
@@ -192,11 +192,11 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         if !self.options.follow_symlinks {
             return self.report(Fault::new(Code::LinkNotFollowed, "is a link, and follow_symlinks is off"), link);
         }
-        let fault = match link.metadata() {
-            Ok(target) => return Some(target.is_dir()),
+        let fault = match fs::target(link) {
+            Ok(target) => return Some(target == Target::Directory),
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => Fault::unreadable(&error),
             Err(_) => {
-                let target = link.read_link().ok()?;
+                let target = fs::read_link(link).ok()?;
                 let message = format!("is a link to {}, which leads nowhere; mend or remove it", target.display());
                 Fault::new(Code::DanglingLink, message)
             }

@@ -1,6 +1,35 @@
 //! Listing a directory, which is nearly all that a walk does.
 
-pub(crate) use platform::{Anchor, Directory};
+#![allow(clippy::disallowed_methods, reason = "this is where they are wrapped")]
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+
+pub(crate) use platform::Anchor;
+
+use crate::facts::{self, Question};
+use crate::fs::{self, Kind};
+
+/// An open directory. Its stamp is noted as a fact, before anything is listed.
+pub(crate) struct Directory(platform::Directory);
+
+impl Directory {
+    /// `entry` is the same directory, as a name in its open parent.
+    pub fn open(path: &Path, entry: Option<(&Anchor, &OsStr)>) -> io::Result<Self> {
+        let directory = platform::Directory::open(path, entry).inspect_err(|error| fs::note_failure(path, error))?;
+        facts::note(Question::Content, path, || directory.stamp());
+        Ok(Self(directory))
+    }
+
+    pub fn list(&mut self, each: impl FnMut(&OsStr, Kind)) -> io::Result<()> {
+        self.0.list(each).inspect_err(|_| facts::note_unknown())
+    }
+
+    pub fn into_anchor(self) -> Option<Anchor> {
+        self.0.into_anchor()
+    }
+}
 
 #[cfg(target_os = "linux")]
 mod platform {
@@ -15,6 +44,7 @@ mod platform {
     use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawDir, openat, statat};
 
     use crate::fs::Kind;
+    use crate::stamp::Stamp;
 
     /// For the whole process, so that no depth of tree and no number of threads runs out of file descriptors.
     const MAX_ANCHORS: usize = 32;
@@ -34,7 +64,6 @@ mod platform {
     }
 
     impl Directory {
-        /// `entry` is the same directory, as a name in its open parent.
         pub fn open(path: &Path, entry: Option<(&Anchor, &OsStr)>) -> io::Result<Self> {
             let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
             // A path that is too long must fail in the same way whether or not there is an anchor.
@@ -42,6 +71,10 @@ mod platform {
                 Some((parent, name)) => openat(&parent.0, name, flags, Mode::empty())?,
                 None => openat(CWD, path, flags, Mode::empty())?,
             }))
+        }
+
+        pub fn stamp(&self) -> Option<Stamp> {
+            Stamp::of_directory(&self.0)
         }
 
         pub fn into_anchor(self) -> Option<Anchor> {
@@ -103,16 +136,24 @@ mod platform {
     use std::io;
     use std::path::Path;
 
+    use crate::facts;
     use crate::fs::Kind;
+    use crate::stamp::Stamp;
 
-    pub struct Directory(std::fs::ReadDir);
+    pub struct Directory(std::fs::ReadDir, Option<Stamp>);
 
     /// The standard library opens a directory only by its path.
     pub enum Anchor {}
 
     impl Directory {
         pub fn open(path: &Path, _: Option<(&Anchor, &OsStr)>) -> io::Result<Self> {
-            path.read_dir().map(Self)
+            // Opening may already read entries, so the stamp comes first.
+            let stamp = facts::is_recording().then(|| Stamp::of(path)).flatten();
+            Ok(Self(path.read_dir()?, stamp))
+        }
+
+        pub fn stamp(&self) -> Option<Stamp> {
+            self.1
         }
 
         pub fn into_anchor(self) -> Option<Anchor> {

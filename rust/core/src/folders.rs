@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::container::Search;
 use crate::error::Result;
+use crate::fs;
 use crate::options::PACKAGE_LIKE_NAMES;
 use crate::refusal::Refusal;
 use crate::skill::SKILL_FILE;
@@ -28,10 +29,10 @@ impl Collector for Folders {
         if visit.contents.containers == 0 && visit.contents.skill_file.is_none() {
             return None;
         }
-        let mut search = Search::new(|file: &Path| file.is_file().then_some(()), &tree.options, workers);
+        let mut search = Search::new(|file: &Path| fs::is_file(file).then_some(()), &tree.options, workers);
         let files = visit.containers(tree).flat_map(|(_, container)| search.container(&visit.place.path, container));
         let in_containers = files.filter_map(|mut found| found.file.pop().then_some(found.file)).collect();
-        let is_skill = visit.contents.skill_file.as_ref().is_some_and(|name| visit.place.path.join(name).is_file());
+        let is_skill = visit.contents.skill_file.as_ref().is_some_and(|name| fs::is_file(&visit.place.path.join(name)));
         Some(Held { itself: is_skill.then(|| visit.place.path.clone()), in_containers })
     }
 
@@ -41,7 +42,7 @@ impl Collector for Folders {
         let is_skill = matches!(refusal, Refusal::IgnoredName { .. })
             && PACKAGE_LIKE_NAMES.iter().any(|&package| name == package)
             && path.parent()?.ends_with("skills")
-            && path.join(SKILL_FILE).is_file();
+            && fs::is_file(&path.join(SKILL_FILE));
         is_skill.then(|| Held { itself: Some(path.to_owned()), in_containers: Vec::new() })
     }
 }

@@ -1,18 +1,21 @@
-//! Paths, and files that are safe to read.
+//! Paths, and files that are safe to read. Each answer is noted as a fact, so all rules must ask the disk here.
+
+#![allow(clippy::disallowed_methods, reason = "this is where they are wrapped")]
 
 use std::ffi::OsStr;
 use std::fs::{File, FileType, OpenOptions};
+use std::hash::Hash;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use dunce::canonicalize;
-
 use crate::diagnostic::{Code, Fault};
 use crate::directory::Directory;
+use crate::facts::{self, Answer, Question};
+use crate::stamp::{Base, Stamp, digest};
 
 pub const MAX_FILE_BYTES: u64 = 4 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
     Directory,
     Link,
@@ -29,9 +32,99 @@ impl From<FileType> for Kind {
     }
 }
 
+/// What a path leads to, with links followed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Target {
+    Directory,
+    RegularFile,
+    Other,
+}
+
+/// The questions, asked without a note.
+mod ask {
+    use super::*;
+
+    pub fn kind(path: &Path) -> io::Result<Kind> {
+        Ok(path.symlink_metadata()?.file_type().into())
+    }
+
+    pub fn target(path: &Path) -> io::Result<Target> {
+        Ok(match path.metadata()? {
+            found if found.is_dir() => Target::Directory,
+            found if found.is_file() => Target::RegularFile,
+            _ => Target::Other,
+        })
+    }
+
+    #[cfg(unix)]
+    pub fn identity(path: &Path) -> io::Result<impl Hash + Eq + use<>> {
+        Ok(rustix::fs::stat(path).map(|status| (status.st_dev, status.st_ino))?)
+    }
+
+    #[cfg(not(unix))]
+    pub fn identity(path: &Path) -> io::Result<PathBuf> {
+        dunce::canonicalize(path)
+    }
+}
+
+/// What the disk says now, in the form in which it was noted.
+pub(crate) fn answer(question: Question, path: &Path, near: &Base) -> Answer {
+    match question {
+        Question::Content => near.present_stamp(path).map_or_else(|error| failure(&error), Some),
+        Question::Kind => digested(&ask::kind(path)),
+        Question::Target => digested(&ask::target(path)),
+        Question::Identity => digested(&ask::identity(path)),
+        Question::RealPath => digested(&dunce::canonicalize(path)),
+        Question::LinkText => digested(&path.read_link()),
+    }
+}
+
+fn digested(result: &io::Result<impl Hash>) -> Answer {
+    result.as_ref().map_or_else(failure, |value| Some(Stamp(digest(value))))
+}
+
+/// That nothing is there is a fact. Any other failure may pass with no change to the disk.
+fn failure(error: &io::Error) -> Answer {
+    is_absent(error).then_some(Stamp(0))
+}
+
+fn noted<T: Hash>(question: Question, path: &Path, result: io::Result<T>) -> io::Result<T> {
+    facts::note(question, path, || digested(&result));
+    result
+}
+
+/// Notes that a file or directory could not be opened.
+pub(crate) fn note_failure(path: &Path, error: &io::Error) {
+    facts::note(Question::Content, path, || failure(error));
+}
+
 /// What is at `path`, without following a link there.
 pub(crate) fn kind(path: &Path) -> io::Result<Kind> {
-    Ok(path.symlink_metadata()?.file_type().into())
+    noted(Question::Kind, path, ask::kind(path))
+}
+
+pub(crate) fn target(path: &Path) -> io::Result<Target> {
+    noted(Question::Target, path, ask::target(path))
+}
+
+pub(crate) fn exists(path: &Path) -> bool {
+    target(path).is_ok()
+}
+
+pub(crate) fn is_dir(path: &Path) -> bool {
+    target(path).is_ok_and(|target| target == Target::Directory)
+}
+
+pub(crate) fn is_file(path: &Path) -> bool {
+    target(path).is_ok_and(|target| target == Target::RegularFile)
+}
+
+pub fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    noted(Question::RealPath, path.as_ref(), dunce::canonicalize(&path))
+}
+
+pub(crate) fn read_link(path: &Path) -> io::Result<PathBuf> {
+    noted(Question::LinkText, path, path.read_link())
 }
 
 /// Whether an error only means that nothing is there, or is there no longer.
@@ -41,10 +134,7 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
 
 /// Whether two paths lead to one file or folder.
 pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
-    #[cfg(unix)]
-    let identity = |path: &Path| rustix::fs::stat(path).ok().map(|status| (status.st_dev, status.st_ino));
-    #[cfg(not(unix))]
-    let identity = |path: &Path| canonicalize(path).ok();
+    let identity = |path: &Path| noted(Question::Identity, path, ask::identity(path)).ok();
     identity(one).is_some_and(|one| Some(one) == identity(other))
 }
 
@@ -84,11 +174,13 @@ impl Source {
                 (OFlags::NONBLOCK | OFlags::NOCTTY).bits() as _,
             );
         }
-        let (metadata, file) = match options.read(true).open(path).and_then(|file| Ok((file.metadata()?, file))) {
+        let opened = options.read(true).open(path).and_then(|file| Ok((file.metadata()?, file)));
+        let (metadata, file) = match opened.inspect_err(|error| note_failure(path, error)) {
             Ok(opened) => opened,
             Err(error) if is_absent(&error) => return Ok(None),
             Err(error) => return Err(Fault::unreadable(&error)),
         };
+        facts::note(Question::Content, path, || Stamp::of_file(&file, &metadata));
         if !metadata.is_file() {
             return Err(Fault::new(Code::NotAFile, "is a directory, pipe or device; make it a regular file"));
         }
@@ -103,7 +195,8 @@ impl Source {
     pub fn read_up_to(&mut self, limit: usize) -> Result<bool, Fault> {
         let wanted = limit.min(self.size) - self.bytes.len();
         self.bytes.reserve_exact(wanted);
-        let read = (&self.file).take(wanted as u64).read_to_end(&mut self.bytes).map_err(|e| Fault::unreadable(&e))?;
+        let read = (&self.file).take(wanted as u64).read_to_end(&mut self.bytes);
+        let read = read.inspect_err(|_| facts::note_unknown()).map_err(|error| Fault::unreadable(&error))?;
         Ok(read < wanted || self.bytes.len() == self.size)
     }
 }
@@ -113,4 +206,20 @@ pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Fault> {
     let Some(mut source) = Source::open(path)? else { return Ok(None) };
     source.read_up_to(usize::MAX)?;
     Ok(Some(source.bytes))
+}
+
+/// For `#[serde(with)]`. Serde's own form of a path cannot hold one that is not UTF-8.
+pub(crate) mod path_as_bytes {
+    use std::path::{Path, PathBuf};
+
+    use bstr::ByteSlice;
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(path.as_os_str().as_encoded_bytes())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        <&[u8]>::deserialize(deserializer)?.to_path().map(Path::to_owned).map_err(de::Error::custom)
+    }
 }

@@ -3,14 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
+
+use crate::ancestors::{Reader, Update};
+use crate::cache::Cache;
 use crate::error::Result;
-use crate::refusal::Refusal;
+use crate::held::{Everything, Held};
 use crate::scope::{Scope, name_of};
 use crate::skill::Skill;
-use crate::tree::{Look, Place, Tree, Visit};
+use crate::stamp::{Stamp, digest};
+use crate::survey::Survey;
+use crate::tree::Tree;
 use crate::trie::{Below, Trie};
-use crate::walk::{Collector, walk};
-use crate::workers::{Interrupted, Workers};
+use crate::walk::walk;
+use crate::workers::Interrupted;
 
 #[derive(Clone)]
 pub struct Index {
@@ -21,47 +27,25 @@ pub struct Index {
     pub outside: Arc<[PathBuf]>,
     global: Option<Arc<Scope>>,
     trie: Arc<Trie>,
+    /// The same skills and diagnostics, with the newest stamps. A refresh that finds no change leaves its stamps here,
+    /// so that the next one need not read again a file that was only touched, or that was too new to be trusted.
+    newest: Arc<ArcSwap<Readings>>,
 }
 
-struct Scopes;
-
-/// What the walk found in one directory.
-struct Held {
-    relative: PathBuf,
-    scope: Option<Scope>,
-    skill_file: Option<PathBuf>,
-}
-
-impl Collector for Scopes {
-    type Found = Held;
-
-    fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Held> {
-        let scope = Scope::read(tree, visit, workers);
-        let skill_file = visit.contents.skill_file.as_ref().map(|name| visit.place.path.join(name));
-        (scope.is_some() || skill_file.is_some()).then(|| Held {
-            relative: tree.relative(&visit.place.path).to_owned(),
-            scope,
-            skill_file,
-        })
-    }
-
-    fn refused(&self, tree: &Tree, path: &Path, refusal: Refusal) -> Option<Held> {
-        let scope = Scope::refused(refusal.diagnostic(tree, path)?);
-        Some(Held { relative: tree.relative(path).to_owned(), scope: Some(scope), skill_file: None })
-    }
+#[derive(Clone, Default)]
+struct Readings {
+    global: Option<Arc<Scope>>,
+    trie: Arc<Trie>,
+    survey: Option<Arc<Survey>>,
 }
 
 impl Index {
     pub fn discover(tree: Arc<Tree>, interrupted: Interrupted) -> Result<Self> {
-        let (mut scopes, mut outside) = (Vec::new(), Vec::new());
-        for Held { relative, scope, skill_file } in walk(&tree, Scopes, interrupted)? {
-            scopes.extend(scope.map(|scope| (Some(relative), scope)));
-            outside.extend(skill_file);
+        let unwalked = Self::from_scopes(tree, false, Vec::new());
+        if unwalked.tree.options.cache {
+            return unwalked.surveyed(interrupted);
         }
-        scopes.extend(Scope::global(&tree, &Workers::new(tree.options.threads)).map(|scope| (None, scope)));
-        // Comparing bytes is many times quicker than comparing paths.
-        outside.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-        Ok(Self { outside: outside.into(), ..Self::from_scopes(tree, true, scopes) })
+        Ok(unwalked.holding(walk(&unwalked.tree, Everything, interrupted)?.iter(), None))
     }
 
     /// The inverse of `scopes`.
@@ -69,11 +53,14 @@ impl Index {
         let (mut trie, mut global) = (Trie::default(), None);
         for (path, scope) in scopes {
             match path {
-                Some(path) => trie.set(&path, Some(scope), Below::Keep),
+                Some(path) => trie.set(&path, Some(scope.into()), Below::Keep),
                 None => global = Some(Arc::new(scope)),
             }
         }
-        Self { tree, walked, outside: Arc::default(), global, trie: Arc::new(trie) }
+        let trie = Arc::new(trie);
+        let newest =
+            Arc::new(ArcSwap::from_pointee(Readings { global: global.clone(), trie: trie.clone(), survey: None }));
+        Self { tree, walked, outside: Arc::default(), global, trie, newest }
     }
 
     /// The global scope, which has no path, then the root, then the rest by name.
@@ -82,16 +69,6 @@ impl Index {
         scopes.sort_by_cached_key(|(path, _)| (!path.as_os_str().is_empty(), name_of(path)));
         let global = self.global.as_deref().map(|scope| (None, scope));
         global.into_iter().chain(scopes.into_iter().map(|(path, scope)| (Some(path), scope))).collect()
-    }
-
-    pub fn stamp(&self) -> Option<crate::stamp::Stamp> {
-        let stamps: Option<Vec<_>> = self.stamped_skills().into_iter().map(|(_, stamp)| stamp).collect();
-        stamps.map(|stamps| crate::stamp::Stamp(crate::stamp::digest(stamps)))
-    }
-
-    pub fn stamped_skills(&self) -> Vec<(&Arc<Skill>, Option<crate::stamp::Stamp>)> {
-        let skills = self.scopes().into_iter().flat_map(|(_, scope)| &scope.skills);
-        skills.map(|skill| (skill, crate::stamp::Stamp::of(&skill.path))).collect()
     }
 
     /// The skills that cover `path`, deepest first. One whose name a deeper scope has is shadowed. Touches no file.
@@ -113,59 +90,101 @@ impl Index {
     pub fn skills_in(&self, scope: Option<&Path>) -> &[Arc<Skill>] {
         let scope = match scope {
             Some(path) => self.tree.segments(path).and_then(|names| self.trie.get(&PathBuf::from_iter(names))),
-            None => self.global.as_deref(),
+            None => self.global.as_ref(),
         };
         scope.map_or(&[], |scope| &scope.skills)
     }
 
-    /// Walks again. `None` if nothing has changed.
+    /// One stamp for the files of all skills. While it is the same, so are the skills, their order and their bodies.
+    pub fn stamp(&self) -> Option<Stamp> {
+        let newest = self.newest.load();
+        let mut stamps = Vec::from_iter(newest.global.iter().map(|scope| scope.basis.stamp));
+        newest.trie.for_each(&mut |scope| stamps.push(scope.basis.stamp));
+        (!stamps.contains(&None)).then(|| Stamp(digest(stamps)))
+    }
+
+    /// Each skill, in the order of `scopes`, with one stamp for its path and the files that it was read from.
+    pub fn stamped_skills(&self) -> Vec<(&Arc<Skill>, Option<Stamp>)> {
+        let newest = self.newest.load();
+        let mut stamped = Vec::new();
+        for (path, scope) in self.scopes() {
+            let reading = path.map_or(newest.global.as_ref(), |path| newest.trie.get(&path));
+            let stamp = |at: usize| reading?.basis.files.get(at)?.stamp();
+            stamped.extend(scope.skills.iter().enumerate().map(|(at, skill)| (skill, stamp(at))));
+        }
+        stamped
+    }
+
+    /// Checks the whole tree, and walks what has changed. `None` if no skill or diagnostic has.
     pub fn refresh(&self, interrupted: Interrupted) -> Result<Option<Self>> {
-        let fresh = Self::discover(self.tree.clone(), interrupted)?;
+        let fresh = self.surveyed(interrupted)?;
         let is_same = fresh.trie == self.trie && fresh.global == self.global && fresh.outside == self.outside;
-        Ok((!self.walked || !is_same).then_some(fresh))
+        Ok(self.if_changed(fresh, !self.walked || !is_same))
     }
 
-    /// Reads again the global scope and the directories from the root down to each path, each once. Files are read
-    /// and not compared by size or time, which an edit can keep. `None` if nothing has changed.
+    /// The same for only the global scope and the directories from the root down to each path.
     pub fn refresh_paths(&self, paths: &[PathBuf]) -> Result<Option<Self>> {
-        let workers = Workers::new(self.tree.options.threads);
-        let mut fresh = self.clone();
-        let global = Scope::global(&self.tree, &workers);
-        let global_changed = global.as_ref() != self.global.as_deref();
-        fresh.global = global.map(Arc::new);
+        Ok(self.read_along(paths)?.0)
+    }
 
-        // Sorted, each path shares with the one before it all the ancestors that have been entered.
-        let mut paths: Vec<_> = paths.iter().filter_map(|path| self.tree.segments(path)).collect();
-        paths.sort_unstable();
-        let mut places = vec![fresh.read(self.tree.enter_root(Look::Probe)?, &workers)];
-        let mut previous: &[_] = &[];
-        for segments in &paths {
-            places.truncate(1 + previous.iter().zip(segments).take_while(|(one, other)| one == other).count());
-            previous = segments;
-            while let Some((name, parent)) = segments.get(places.len() - 1).zip(places.last()) {
-                match self.tree.probe(parent, name) {
-                    Ok(visit) => places.push(fresh.read(visit, &workers)),
-                    Err(refusal) => {
-                        let path = parent.path.join(name);
-                        fresh.update(&path, refusal.diagnostic(&self.tree, &path).map(Scope::refused), Below::Remove);
-                        break;
-                    }
-                }
+    /// `refresh_paths`, which also gives the scopes that it came by.
+    pub(crate) fn read_along(&self, paths: &[PathBuf]) -> Result<(Option<Self>, Vec<Arc<Scope>>)> {
+        let mut readings = Readings::clone(&self.newest.load());
+        let reader = Reader::new(&self.tree);
+        readings.global = reader.global(readings.global.as_ref());
+        let mut has_changed = readings.global != self.global;
+        let mut scopes = Vec::from_iter(readings.global.clone());
+        for Update { relative, scope, below } in reader.along(paths, &readings.trie)? {
+            scopes.extend(scope.clone());
+            let differs = readings.trie.differs(&relative, scope.as_ref(), below);
+            if differs || readings.trie.get(&relative).map(Arc::as_ptr) != scope.as_ref().map(Arc::as_ptr) {
+                Arc::make_mut(&mut readings.trie).set(&relative, scope, below);
             }
+            has_changed |= differs;
         }
-        Ok((global_changed || !Arc::ptr_eq(&fresh.trie, &self.trie)).then_some(fresh))
+        Ok((self.if_changed(self.with(readings), has_changed), scopes))
     }
 
-    fn read(&mut self, mut visit: Visit, workers: &Workers) -> Place {
-        let scope = Scope::read(&self.tree, &mut visit, workers);
-        self.update(&visit.place.path, scope, Below::Keep);
-        visit.place
+    fn surveyed(&self, interrupted: Interrupted) -> Result<Self> {
+        let newest = self.newest.load_full();
+        let file = Cache::of(&self.tree).map(|cache| cache.file("index", ()));
+        let stored = || Survey::decode(file.as_ref()?.read()?).map(Arc::new);
+        let mut survey = newest.survey.clone().or_else(stored).unwrap_or_default();
+        if let Some(fresh) = Survey::take(&self.tree, &survey, &newest.trie, interrupted)? {
+            if let Some(file) = file.filter(|_| fresh.is_worth_storing())
+                && let Some(bytes) = fresh.encode()
+            {
+                file.write(&bytes);
+            }
+            survey = Arc::new(fresh);
+        }
+        Ok(self.holding(survey.held(), Some(survey.clone())))
     }
 
-    fn update(&mut self, directory: &Path, scope: Option<Scope>, below: Below) {
-        let path = self.tree.relative(directory);
-        if self.trie.differs(path, scope.as_ref(), below) {
-            Arc::make_mut(&mut self.trie).set(path, scope, below);
+    /// The index of a whole walk.
+    fn holding<'a>(&self, found: impl Iterator<Item = &'a Held>, survey: Option<Arc<Survey>>) -> Self {
+        let (mut trie, mut outside) = (Trie::default(), Vec::new());
+        for held in found {
+            if let Some(scope) = held.scope.as_ref().filter(|scope| !scope.is_empty()) {
+                trie.set(&held.relative, Some(scope.clone()), Below::Keep);
+            }
+            outside.extend(held.skill_file.as_ref().map(|name| held.directory(&self.tree).join(name)));
         }
+        // Comparing bytes is many times quicker than comparing paths.
+        outside.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
+        let global = Reader::new(&self.tree).global(self.newest.load().global.as_ref());
+        Self { walked: true, outside: outside.into(), ..self.with(Readings { global, trie: trie.into(), survey }) }
+    }
+
+    fn with(&self, readings: Readings) -> Self {
+        let (global, trie) = (readings.global.clone(), readings.trie.clone());
+        Self { global, trie, newest: Arc::new(ArcSwap::from_pointee(readings)), ..self.clone() }
+    }
+
+    fn if_changed(&self, fresh: Self, has_changed: bool) -> Option<Self> {
+        if !has_changed {
+            self.newest.store(fresh.newest.load_full());
+        }
+        has_changed.then_some(fresh)
     }
 }

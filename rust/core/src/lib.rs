@@ -2,19 +2,25 @@
 //!
 //! Data flows one way: `directory` lists a directory, `tree` and `git` say whether to enter it, `scope` and `container` find
 //! its skill files, `frontmatter` and `head` read them, and `trie` and `index` hold the result.
+//! On the way `facts` records what each step learnt from the disk, so that `survey` and `ancestors` can skip it next time.
 
+mod ancestors;
+mod basis;
 mod cache;
 mod container;
 mod diagnostic;
 mod directory;
 mod error;
 mod exchange;
+mod facts;
+mod fingerprints;
 mod folders;
 pub mod frontmatter;
 mod fs;
 mod git;
 mod globs;
 mod head;
+mod held;
 mod index;
 mod keys;
 mod lint;
@@ -26,6 +32,7 @@ mod scope;
 mod search;
 mod skill;
 mod stamp;
+mod survey;
 mod text;
 mod tokens;
 mod tree;

@@ -90,7 +90,7 @@ fn check_links(file: &Path, body: &str, first_line: usize, faults: &mut Vec<Faul
             && !target.is_empty()
             && !target.starts_with(['/', '~'])
             && !target.contains([':', '$', '{', '<']);
-        let folder = |file: &Path| file.with_file_name(&*target).exists();
+        let folder = |file: &Path| fs::exists(&file.with_file_name(&*target));
         if is_bundled && !folder(file) && !fs::canonicalize(file).is_ok_and(|real| folder(&real)) {
             line += line_at(&body[counted..], range.start.saturating_sub(counted)) - 1;
             counted = counted.max(range.start);

@@ -51,7 +51,7 @@ impl Tree {
         let mut parts = rest.components();
         while let Some(part) = parts.next() {
             if part == Component::ParentDir {
-                if reached.is_symlink() {
+                if matches!(fs::kind(&reached), Ok(Kind::Link)) {
                     reached = fs::canonicalize(&reached).unwrap_or(reached);
                 }
                 reached.pop();

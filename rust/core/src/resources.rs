@@ -78,7 +78,7 @@ fn is_private(path: &Path, name: &OsStr, kind: Kind) -> bool {
     DEPENDENCY_FOLDERS.contains(&name.as_str())
         || matches!(name.as_str(), ".env" | ".envrc")
         || (name.starts_with(".env.") && !is_template())
-        || (kind == Kind::Directory && path.join("pyvenv.cfg").is_file())
+        || (kind == Kind::Directory && fs::is_file(&path.join("pyvenv.cfg")))
 }
 
 /// What a copy of a skill's folder leaves out: `.env` files, dependency folders, and what git ignores.
@@ -92,7 +92,7 @@ impl Skill {
     pub fn resources(&self) -> Vec<PathBuf> {
         let Ok(real) = fs::canonicalize(self.folder()) else { return Vec::new() };
         let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
-        let is_skill = |folder: &Path| [SKILL_FILE, "skill.md"].iter().any(|name| folder.join(name).exists());
+        let is_skill = |folder: &Path| [SKILL_FILE, "skill.md"].iter().any(|name| fs::exists(&folder.join(name)));
         let is_wanted = |path: &Path, kind| {
             !(path.file_name().is_some_and(is_hidden) || (kind == Kind::Directory && is_skill(path)))
         };
@@ -107,6 +107,6 @@ impl Skill {
             _ => true,
         };
         let paths = files.iter().map(|relative| self.folder().join(relative));
-        paths.filter(|file| *file != self.path && file.is_file() && is_bundled(file)).collect()
+        paths.filter(|file| *file != self.path && fs::is_file(file) && is_bundled(file)).collect()
     }
 }

@@ -1,100 +1,77 @@
 //! "Read this scope": its containers, its skill files, and which skill keeps a name.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use serde::{Deserialize, Serialize};
+
+use crate::basis::{Basis, Outcome, SkillFile};
 use crate::container::{Found, Search};
 use crate::diagnostic::{Code, Diagnostic, Fault, Severity};
+use crate::facts::{Checker, Recording};
 use crate::fs;
 use crate::options::{GLOBAL_CONTAINER, Options, Strictness};
 use crate::skill::{Reading, Skill};
+use crate::stamp::{Base, digest};
 use crate::tree::{Tree, Visit};
 use crate::workers::Workers;
 
-/// What one directory adds to the index.
-#[derive(Debug, Default, PartialEq, Eq)]
+/// What one directory adds to the index. Two are equal if their skills and diagnostics are.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(from = "StoredScope")]
 pub struct Scope {
     /// By name, each name once.
+    #[serde(skip)]
     pub skills: Vec<Arc<Skill>>,
     pub diagnostics: Vec<Diagnostic>,
+    pub(crate) basis: Basis,
 }
 
+#[derive(Deserialize)]
+struct StoredScope {
+    diagnostics: Vec<Diagnostic>,
+    basis: Basis,
+}
+
+impl From<StoredScope> for Scope {
+    fn from(StoredScope { diagnostics, basis }: StoredScope) -> Self {
+        Self { skills: basis.skills(), diagnostics, basis }
+    }
+}
+
+impl PartialEq for Scope {
+    fn eq(&self, other: &Self) -> bool {
+        self.skills == other.skills && self.diagnostics == other.diagnostics
+    }
+}
+
+impl Eq for Scope {}
+
 impl Scope {
-    /// `None` for the usual directory, which adds nothing.
-    pub(crate) fn read(tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Self> {
-        if visit.contents.containers == 0 && visit.diagnostics.is_empty() {
-            return None;
-        }
-        let name = name_of(tree.relative(&visit.place.path));
-        let containers = visit.containers(tree).map(|(rank, path)| (tree.options.containers[rank].as_str(), path));
-        let mut scope = Self::of_containers(&visit.place.path, Some(&name), containers, &tree.options, workers);
-        scope.diagnostics.append(&mut visit.diagnostics);
-        scope.finished()
+    /// A scope that did not come from the disk, and so will be read again by a refresh.
+    pub fn new(skills: Vec<Arc<Skill>>, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { skills, diagnostics, basis: Basis::default() }
     }
 
-    pub(crate) fn global(tree: &Tree, workers: &Workers) -> Option<Self> {
-        // A relative home would start in the project, whose skills would then pass for the user's own.
-        let home = tree.options.global_skills.then(std::env::home_dir)?.filter(|home| home.is_absolute())?;
-        let containers = [(GLOBAL_CONTAINER, Path::new(GLOBAL_CONTAINER))].into_iter();
-        Self::of_containers(&home, None, containers, &tree.options, workers).finished()
+    pub(crate) fn refused(diagnostic: Diagnostic) -> Arc<Self> {
+        Arc::new(Self { skills: Vec::new(), diagnostics: vec![diagnostic], basis: Basis::of_no_files() })
     }
 
-    pub(crate) fn refused(diagnostic: Diagnostic) -> Self {
-        Self { skills: Vec::new(), diagnostics: vec![diagnostic] }
+    pub(crate) fn is_empty(&self) -> bool {
+        self.skills.is_empty() && self.diagnostics.is_empty()
     }
 
-    fn of_containers<'a>(
-        directory: &Path,
-        name: Option<&OsStr>,
-        containers: impl Iterator<Item = (&'a str, &'a Path)>,
-        options: &Options,
-        workers: &Workers,
-    ) -> Self {
-        let strictness = options.strictness;
-        let mut search = Search::new(|file: &Path| Reading::of(file, strictness), options, workers);
-        let mut skills = BTreeMap::<String, Arc<Skill>>::new();
-        let mut diagnostics = Vec::new();
-        let mut reported_files = HashSet::new();
-        for (container, path) in containers {
-            let mut found = search.container(directory, path);
-            found.sort_by_cached_key(claim);
-            for Found { file, level, read: Reading { head, mut faults } } in found {
-                if level > 0 && strictness != Strictness::Lenient {
-                    let message = "is in a folder that groups skills, where several agents do not look; \
-                                   move the skill's folder directly into the container";
-                    faults.push(Fault::new(Code::Grouped, message));
-                }
-                let mut findings: Vec<_> = faults.into_iter().map(|fault| fault.judged(&file, strictness)).collect();
-                let refused =
-                    strictness == Strictness::Strict && findings.iter().any(|d| d.severity == Severity::Error);
-                if let Some(head) = head.filter(|_| !refused) {
-                    match skills.entry(head.name.clone()) {
-                        Entry::Vacant(vacant) => {
-                            let skill = Skill::new(head, name, container, file.clone());
-                            vacant.insert(Arc::new(skill.with_paths(&options.skill_paths, &mut findings)));
-                        }
-                        Entry::Occupied(winner) if fs::is_same(&winner.get().path, &file) => continue,
-                        Entry::Occupied(winner) if is_copy_for_another_agent(winner.get(), container, &file) => {}
-                        Entry::Occupied(winner) => findings.push(duplicate(winner.get(), directory).at(&file)),
-                    }
-                }
-                // A faulty file that is linked into several containers is reported once.
-                if !findings.is_empty() && reported_files.insert(fs::canonicalize(&file).unwrap_or(file)) {
-                    diagnostics.append(&mut findings);
-                }
-            }
-        }
-        diagnostics.append(&mut search.diagnostics);
-        Self { skills: skills.into_values().collect(), diagnostics }
+    pub(crate) fn answers(&self, request: &Request) -> bool {
+        self.basis.request == request.digest
     }
 
-    fn finished(mut self) -> Option<Self> {
-        self.diagnostics.sort_unstable();
-        self.diagnostics.dedup();
-        (self != Self::default()).then_some(self)
+    /// Whether the two are equal and also rest on the same facts.
+    pub(crate) fn is_same_reading(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || (self.basis == other.basis && self.diagnostics == other.diagnostics)
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&Arc<Skill>> {
@@ -102,10 +79,144 @@ impl Scope {
     }
 }
 
+/// All that reading a scope depends on, besides the disk.
+pub(crate) struct Request<'a> {
+    pub directory: PathBuf,
+    pub digest: u64,
+    /// `None` for the global scope.
+    name: Option<OsString>,
+    containers: Vec<(&'a str, &'a Path)>,
+    /// What entering the directory has reported.
+    diagnostics: Vec<Diagnostic>,
+    options: &'a Options,
+}
+
+impl<'a> Request<'a> {
+    /// `None` for the usual directory, which adds nothing.
+    pub fn of(tree: &'a Tree, visit: &mut Visit) -> Option<Self> {
+        if visit.contents.containers == 0 && visit.diagnostics.is_empty() {
+            return None;
+        }
+        let (directory, diagnostics) = (visit.place.path.clone(), std::mem::take(&mut visit.diagnostics));
+        let name = name_of(tree.relative(&directory));
+        let container =
+            |(rank, _): (usize, _)| (tree.options.containers[rank].as_str(), tree.containers[rank].as_path());
+        Some(Self::new(tree, directory, Some(name), visit.containers(tree).map(container).collect(), diagnostics))
+    }
+
+    pub fn global(tree: &'a Tree) -> Option<Self> {
+        // A relative home would start in the project, whose skills would then pass for the user's own.
+        let home = tree.options.global_skills.then(std::env::home_dir)?.filter(|home| home.is_absolute())?;
+        Some(Self::new(tree, home, None, vec![(GLOBAL_CONTAINER, Path::new(GLOBAL_CONTAINER))], Vec::new()))
+    }
+
+    fn new(
+        tree: &'a Tree,
+        directory: PathBuf,
+        name: Option<OsString>,
+        containers: Vec<(&'a str, &'a Path)>,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Self {
+        let digest = digest((directory.as_os_str(), &name, &containers, &diagnostics));
+        Self { directory, digest, name, containers, diagnostics, options: &tree.options }
+    }
+
+    /// `earlier` is a reading of the same scope. Its files are not read again if their facts hold.
+    pub fn read(mut self, earlier: Option<&Scope>, workers: &Workers) -> Arc<Scope> {
+        let recording = Recording::start();
+        let earlier = earlier.map_or(&[][..], |scope| &scope.basis.files);
+        let near = (!earlier.is_empty()).then(|| Base::open(&self.directory));
+        let earlier: HashMap<_, _> = earlier.iter().map(|file| (file.path().as_os_str(), file)).collect();
+        let recall = |path: &Path| {
+            let file = *earlier.get(path.as_os_str())?;
+            file.holds(&mut Checker::new(near.as_ref()?)).then(|| file.clone())
+        };
+        let mut names = Names { diagnostics: std::mem::take(&mut self.diagnostics), ..Names::default() };
+        let mut search =
+            Search::new(|path: &Path| recall(path).or_else(|| self.read_file(path)), self.options, workers);
+        for &(container, path) in &self.containers {
+            let mut found = search.container(&self.directory, path);
+            found.sort_by_cached_key(claim);
+            names.named.reserve(found.len());
+            found.into_iter().for_each(|found| names.settle(found, container, &self));
+        }
+        let Names { named, others, mut diagnostics, .. } = names;
+        diagnostics.append(&mut search.diagnostics);
+        diagnostics.sort_unstable();
+        diagnostics.dedup();
+        let named = named.sorted_by(|one, _, other, _| one.cmp(other)).map(|(_, file)| file).collect();
+        let basis = Basis::new(self.digest, recording.finish(&self.directory), named, others);
+        Arc::new(StoredScope { diagnostics, basis }.into())
+    }
+
+    /// `None` if there is no such file, which is then one of the scope's own facts.
+    fn read_file(&self, path: &Path) -> Option<SkillFile> {
+        let recording = Recording::start();
+        let Options { strictness, skill_paths, .. } = self.options;
+        let Reading { head, faults } = Reading::of(path, *strictness)?;
+        let mut findings = faults.into_iter().map(|fault| fault.judged(path, *strictness)).collect();
+        let skill = head.map(|head| Skill::new(head, self.name.as_deref(), "", path.to_owned()));
+        let outcome = match skill {
+            Some(skill) => Outcome::Skill(Arc::new(skill.with_paths(skill_paths, &mut findings))),
+            None => Outcome::Unusable(path.to_owned()),
+        };
+        Some(SkillFile { outcome, findings, facts: recording.finish(SkillFile::base(path)) })
+    }
+}
+
+/// The files of a scope so far, and which of them have got their names.
+#[derive(Default)]
+struct Names {
+    named: IndexMap<String, SkillFile>,
+    others: Vec<SkillFile>,
+    diagnostics: Vec<Diagnostic>,
+    reported_files: HashSet<PathBuf>,
+}
+
+impl Names {
+    fn settle(
+        &mut self,
+        Found { file: path, level, read: mut file }: Found<SkillFile>,
+        container: &str,
+        request: &Request,
+    ) {
+        let strictness = request.options.strictness;
+        if let Outcome::Skill(skill) = &mut file.outcome
+            && skill.container != container
+        {
+            Arc::make_mut(skill).container = container.into();
+        }
+        let mut findings = file.findings.clone();
+        if level > 0 && strictness != Strictness::Lenient {
+            let message = "is in a folder that groups skills, where several agents do not look; \
+                           move the skill's folder directly into the container";
+            findings.push(Fault::new(Code::Grouped, message).judged(&path, strictness));
+        }
+        let refused = strictness == Strictness::Strict && findings.iter().any(|d| d.severity == Severity::Error);
+        match file.skill().filter(|_| !refused).map(|skill| self.named.entry(skill.name.clone())) {
+            Some(Entry::Vacant(vacant)) => _ = vacant.insert(file),
+            taken => {
+                match if let Some(Entry::Occupied(winner)) = &taken { winner.get().skill() } else { None } {
+                    Some(winner) if fs::is_same(&winner.path, &path) => findings.clear(),
+                    Some(winner) if !is_copy_for_another_agent(winner, container, &path) => {
+                        findings.push(duplicate(winner, &request.directory).at(&path));
+                    }
+                    _ => {}
+                }
+                self.others.push(file);
+            }
+        }
+        // A faulty file that is linked into several containers is reported once.
+        if !findings.is_empty() && self.reported_files.insert(fs::canonicalize(&path).unwrap_or(path)) {
+            self.diagnostics.append(&mut findings);
+        }
+    }
+}
+
 /// Lowest first, the order in which the files of a container get a name, so that a backup never beats the live skill.
-fn claim(found: &Found<Reading>) -> (bool, usize) {
+fn claim(found: &Found<SkillFile>) -> (bool, usize) {
     let folder = found.file.parent().and_then(Path::file_name).unwrap_or_default();
-    (found.read.head.as_ref().is_none_or(|head| folder != head.name.as_str()), found.level)
+    (found.read.skill().is_none_or(|skill| folder != skill.name.as_str()), found.level)
 }
 
 /// Each agent reads its own container, so people keep the same file in several.

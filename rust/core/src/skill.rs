@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::diagnostic::{Code, Diagnostic, Fault};
 use crate::error::{Error, Result};
 use crate::frontmatter::{self, Frontmatter};
@@ -13,7 +15,7 @@ use crate::{globs, keys, lint, text};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Skill {
     pub name: String,
     pub description: String,
@@ -21,6 +23,7 @@ pub struct Skill {
     /// `None` for a global skill.
     pub scope: Option<OsString>,
     pub container: String,
+    #[serde(with = "crate::fs::path_as_bytes")]
     pub path: PathBuf,
     /// The globs of the files that the skill is for. With none, it is for its whole scope.
     pub paths: Vec<String>,

@@ -9,13 +9,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use platform::Base;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp(#[serde(with = "postcard::fixint::le")] pub(crate) u64);
 
 impl Stamp {
     /// The stamp of what `path` leads to. Take it before reading: an equal one later then vouches for what was read.
     pub fn of(path: &Path) -> Option<Self> {
-        platform::of_path(path)
+        Self::of_path(path).ok()?
     }
 }
 
@@ -29,9 +31,15 @@ pub(crate) fn digest(value: impl Hash) -> u64 {
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod platform {
     use std::cell::Cell;
-    use std::path::Path;
+    use std::ffi::OsStr;
+    use std::fs::{File, Metadata};
+    use std::io;
+    use std::os::fd::{AsFd, OwnedFd};
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::MetadataExt;
+    use std::path::{Path, PathBuf};
 
-    use rustix::fs::{Stat, StatFs};
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, Stat, StatFs};
     use rustix::time::{ClockId, Timespec, clock_gettime};
     use twox_hash::XxHash3_64;
 
@@ -47,29 +55,66 @@ mod platform {
     /// A write sets the time first and the bytes after, so it is given this long to end.
     const SETTLING: i128 = SECOND / 50;
 
-    pub fn of_path(path: &Path) -> Option<Stamp> {
-        Stamp::trusted(&rustix::fs::stat(path).ok()?, || rustix::fs::statfs(path).ok())
+    struct Status {
+        device: u64,
+        inode: u64,
+        size: u64,
+        changed: Timespec,
+    }
+
+    impl From<Stat> for Status {
+        fn from(stat: Stat) -> Self {
+            let changed = Timespec { tv_sec: stat.st_ctime as _, tv_nsec: stat.st_ctime_nsec as _ };
+            Self { device: stat.st_dev as _, inode: stat.st_ino as _, size: stat.st_size as _, changed }
+        }
+    }
+
+    impl Status {
+        fn stamp(&self) -> Stamp {
+            let fields = [self.device, self.inode, self.size, self.changed.tv_sec as u64, self.changed.tv_nsec as u64];
+            Stamp(XxHash3_64::oneshot(fields.map(u64::to_le_bytes).as_flattened()))
+        }
+
+        fn trusted_stamp(&self, file_system: impl FnOnce() -> Option<StatFs>) -> Option<Stamp> {
+            let now = clock_gettime(FILE_CLOCK);
+            (has_settled(self.changed, now) && is_reliable(self.device, now, file_system)).then(|| self.stamp())
+        }
     }
 
     impl Stamp {
-        /// Good only to compare with a stamp that was trusted.
-        pub(crate) fn of_status(status: &Stat) -> Self {
-            #[allow(clippy::unnecessary_cast, reason = "the types differ between platforms")]
-            let fields = [
-                status.st_dev as u64,
-                status.st_ino as u64,
-                status.st_size as u64,
-                status.st_ctime as u64,
-                status.st_ctime_nsec as u64,
-            ];
-            Self(XxHash3_64::oneshot(fields.map(u64::to_le_bytes).as_flattened()))
+        pub(crate) fn of_path(path: &Path) -> io::Result<Option<Self>> {
+            Ok(Status::from(rustix::fs::stat(path)?).trusted_stamp(|| rustix::fs::statfs(path).ok()))
         }
 
-        fn trusted(status: &Stat, file_system: impl FnOnce() -> Option<StatFs>) -> Option<Self> {
-            let now = clock_gettime(FILE_CLOCK);
-            let changed = Timespec { tv_sec: status.st_ctime as _, tv_nsec: status.st_ctime_nsec as _ };
-            (has_settled(changed, now) && is_reliable(status.st_dev as _, now, file_system))
-                .then(|| Self::of_status(status))
+        pub(crate) fn of_file(file: &File, metadata: &Metadata) -> Option<Self> {
+            let changed = Timespec { tv_sec: metadata.ctime(), tv_nsec: metadata.ctime_nsec() as _ };
+            Status { device: metadata.dev(), inode: metadata.ino(), size: metadata.size(), changed }
+                .trusted_stamp(|| rustix::fs::fstatfs(file).ok())
+        }
+
+        #[cfg(target_os = "linux")]
+        pub(crate) fn of_directory(directory: &OwnedFd) -> Option<Self> {
+            Status::from(rustix::fs::fstat(directory).ok()?).trusted_stamp(|| rustix::fs::fstatfs(directory).ok())
+        }
+    }
+
+    /// A directory that is held open, so that the kernel need not look up its path again for each path below it.
+    pub struct Base(Option<(PathBuf, OwnedFd)>);
+
+    impl Base {
+        pub fn open(path: &Path) -> Self {
+            let opened = rustix::fs::open(path, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
+            Self(opened.ok().map(|directory| (path.join(""), directory)))
+        }
+
+        /// The stamp of any absolute path, however new. It is good only to compare with one that was trusted.
+        pub fn present_stamp(&self, path: &Path) -> io::Result<Stamp> {
+            let below = self.0.as_ref().and_then(|(base, directory)| {
+                let rest = path.as_os_str().as_bytes().strip_prefix(base.as_os_str().as_bytes())?;
+                rest.first().is_some_and(|&byte| byte != b'/').then(|| (directory.as_fd(), OsStr::from_bytes(rest)))
+            });
+            let (directory, path) = below.unwrap_or((CWD, path.as_os_str()));
+            Ok(Status::from(rustix::fs::statat(directory, path, AtFlags::empty())?).stamp())
         }
     }
 
@@ -134,7 +179,31 @@ mod platform {
 /// Windows lets a program set a file's change time, and other systems' file systems are not known here.
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 mod platform {
-    pub fn of_path(_: &std::path::Path) -> Option<super::Stamp> {
-        None
+    use std::fs::{File, Metadata};
+    use std::io;
+    use std::path::Path;
+
+    use super::Stamp;
+
+    impl Stamp {
+        pub(crate) fn of_path(_: &Path) -> io::Result<Option<Self>> {
+            Ok(None)
+        }
+
+        pub(crate) fn of_file(_: &File, _: &Metadata) -> Option<Self> {
+            None
+        }
+    }
+
+    pub struct Base;
+
+    impl Base {
+        pub fn open(_: &Path) -> Self {
+            Self
+        }
+
+        pub fn present_stamp(&self, _: &Path) -> io::Result<Stamp> {
+            Err(io::ErrorKind::Unsupported.into())
+        }
     }
 }

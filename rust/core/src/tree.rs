@@ -3,17 +3,19 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::Diagnostic;
 use crate::directory::{Anchor, Directory};
 use crate::error::{Error, Result};
+use crate::facts;
 use crate::fs::{self, Kind};
 use crate::git::{Repository, Rule, Rules};
 use crate::index::Index;
 use crate::options::{Options, PACKAGE_LIKE_NAMES, Strictness};
 use crate::refusal::Refusal;
 use crate::skill::SKILL_FILE;
+use crate::stamp::digest;
 
 pub(crate) const MAX_LEVELS: usize = 512;
 
@@ -73,6 +75,22 @@ struct Inherited {
     rules: Rules,
     /// The common directories of the repositories around.
     repositories: Vec<PathBuf>,
+    digest: OnceLock<u64>,
+}
+
+impl Place {
+    /// A digest of all that `enter` takes from a parent, besides its path.
+    pub fn handed_down(&self) -> u64 {
+        let Inherited { rules, repositories, digest: known } = &*self.inherited;
+        let flags = u64::from(self.ignored_by.is_some()) << 1 | u64::from(self.beneath_link);
+        known.get_or_init(|| digest((rules.digest(), repositories))) ^ flags
+    }
+
+    fn change_inherited(&mut self) -> &mut Inherited {
+        let inherited = Arc::make_mut(&mut self.inherited);
+        inherited.digest.take();
+        inherited
+    }
 }
 
 pub(crate) struct Visit {
@@ -224,7 +242,7 @@ impl Tree {
         let Visit { place, contents, diagnostics } = &mut visit;
         if let Some(repository) = repository {
             place.ignored_by = None;
-            let inherited = Arc::make_mut(&mut place.inherited);
+            let inherited = place.change_inherited();
             if self.options.gitignore {
                 inherited.rules = Rules::of_repository(&repository, diagnostics);
             }
@@ -233,14 +251,14 @@ impl Tree {
         if place.ignored_by.is_some() {
             (contents.containers, contents.skill_file) = (0, None);
         } else if contents.has_gitignore && self.options.gitignore {
-            let inherited = Arc::make_mut(&mut place.inherited);
-            inherited.rules = std::mem::take(&mut inherited.rules).with_gitignore(&place.path, diagnostics);
+            let rules = place.inherited.rules.clone().with_gitignore(&place.path, diagnostics);
+            place.change_inherited().rules = rules;
         }
         visit
     }
 
     fn may_follow(&self, parent: &Place, link: &Path) -> std::result::Result<(), Refusal> {
-        let target = link.is_dir().then(|| fs::canonicalize(link).ok()).flatten().ok_or(Refusal::NotADirectory)?;
+        let target = fs::is_dir(link).then(|| fs::canonicalize(link).ok()).flatten().ok_or(Refusal::NotADirectory)?;
         match target.strip_prefix(&self.root) {
             Ok(real) => Err(Refusal::Alias(real.to_owned())),
             Err(_) if !self.options.follow_symlinks => Err(Refusal::Link("follow_symlinks is off")),
@@ -255,11 +273,13 @@ impl Tree {
         let is_thorough = self.options.strictness == Strictness::Validate && kind == Kind::Directory;
         PACKAGE_LIKE_NAMES.iter().any(|&package| name == package)
             && !self.options.names_in_ignore(name)
-            && (self.containers.iter().any(|container| path.join(container).is_dir())
+            && (self.containers.iter().any(|container| fs::is_dir(&path.join(container)))
                 || (is_thorough && self.has_skills_below(path)))
     }
 
     fn has_skills_below(&self, path: &Path) -> bool {
+        // A survey cannot follow a walk within the walk.
+        facts::note_unknown();
         let taken_back = PACKAGE_LIKE_NAMES.iter().map(|name| format!("!{name}"));
         let options = Options {
             ignore: taken_back.chain(self.options.ignore.iter().cloned()).collect(),
@@ -267,6 +287,7 @@ impl Tree {
             global_skills: false,
             strictness: Strictness::Lenient,
             threads: Some(1),
+            cache: false,
             ..self.options.clone()
         };
         Self::new(path, options)

@@ -27,23 +27,23 @@ impl Trie {
             .filter_map(|node| node.scope.as_deref())
     }
 
-    pub fn get(&self, path: &Path) -> Option<&Scope> {
-        self.node(path)?.scope.as_deref()
+    pub fn get(&self, path: &Path) -> Option<&Arc<Scope>> {
+        self.node(path)?.scope.as_ref()
     }
 
     fn node(&self, path: &Path) -> Option<&Self> {
         path.iter().try_fold(self, |node, name| node.children.get(name).map(Arc::as_ref))
     }
 
-    /// Whether `set` would change anything.
-    pub fn differs(&self, path: &Path, scope: Option<&Scope>, below: Below) -> bool {
+    /// Whether `set` would change any skill or diagnostic.
+    pub fn differs(&self, path: &Path, scope: Option<&Arc<Scope>>, below: Below) -> bool {
         self.get(path) != scope || (below == Below::Remove && self.node(path).is_some_and(|n| !n.children.is_empty()))
     }
 
-    pub fn set(&mut self, path: &Path, scope: Option<Scope>, below: Below) {
+    pub fn set(&mut self, path: &Path, scope: Option<Arc<Scope>>, below: Below) {
         let mut rest = path.iter();
         let Some(name) = rest.next() else {
-            self.scope = scope.map(Arc::new);
+            self.scope = scope;
             if below == Below::Remove {
                 self.children.clear();
             }
@@ -54,6 +54,12 @@ impl Trie {
         if child.scope.is_none() && child.children.is_empty() {
             self.children.remove(name);
         }
+    }
+
+    /// Gives `each` every scope, in an order that depends only on their paths.
+    pub fn for_each<'a>(&'a self, each: &mut impl FnMut(&'a Scope)) {
+        self.scope.as_deref().into_iter().for_each(&mut *each);
+        self.children.values().for_each(|child| child.for_each(each));
     }
 
     /// Every scope with its path, in no particular order.

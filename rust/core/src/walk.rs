@@ -1,6 +1,6 @@
 //! The parallel walk of a whole tree.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -19,12 +19,6 @@ pub(crate) trait Collector: Sync {
     fn refused(&self, tree: &Tree, path: &Path, refusal: Refusal) -> Option<Self::Found>;
 }
 
-struct Entry {
-    parent: Arc<Place>,
-    name: OsString,
-    kind: Kind,
-}
-
 /// What `collector` finds, in no particular order.
 pub(crate) fn walk<C: Collector>(tree: &Tree, collector: C, interrupted: Interrupted) -> Result<Vec<C::Found>> {
     let workers = Workers::new(tree.options.threads);
@@ -34,22 +28,45 @@ pub(crate) fn walk<C: Collector>(tree: &Tree, collector: C, interrupted: Interru
             all.lock().unwrap_or_else(PoisonError::into_inner).push(found);
         }
     };
-    let collect = |mut visit: Visit, entries: &Worker<Entry>| {
+    let entered = |mut visit: Visit| {
         keep(collector.entered(tree, &mut visit, &workers));
+        (visit, ())
+    };
+    let step = |parent: &Place, (): &(), name: &OsStr, kind| {
+        let refused = |refusal| keep(collector.refused(tree, &fs::join(&parent.path, name), refusal));
+        tree.enter(parent, name, kind, Look::List).map_err(refused).ok().map(entered)
+    };
+    descend(&workers, entered(tree.enter_root(Look::List)?), step, interrupted)?;
+    Ok(all.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
+struct Entry<Mark> {
+    parent: Arc<(Place, Mark)>,
+    name: OsString,
+    kind: Kind,
+}
+
+/// Gives `step` each entry of `root`, and of each directory that a step has entered, with the mark of its parent.
+pub(crate) fn descend<Mark: Send + Sync>(
+    workers: &Workers,
+    root: (Visit, Mark),
+    step: impl Fn(&Place, &Mark, &OsStr, Kind) -> Option<(Visit, Mark)> + Sync,
+    interrupted: Interrupted,
+) -> Result<()> {
+    let queue = |(visit, mark): (Visit, Mark), entries: &Worker<Entry<Mark>>| {
         if !visit.contents.children.is_empty() {
-            let parent = Arc::new(visit.place);
+            let parent = Arc::new((visit.place, mark));
             for (name, kind) in visit.contents.children {
                 entries.push(Entry { parent: parent.clone(), name, kind });
             }
         }
     };
-    let step =
-        |Entry { parent, name, kind }, entries: &Worker<Entry>| match tree.enter(&parent, &name, kind, Look::List) {
-            Ok(visit) => collect(visit, entries),
-            Err(refusal) => keep(collector.refused(tree, &fs::join(&parent.path, name), refusal)),
-        };
     let entries = Worker::new_lifo();
-    collect(tree.enter_root(Look::List)?, &entries);
-    workers.drain(entries, step, interrupted)?;
-    Ok(all.into_inner().unwrap_or_else(PoisonError::into_inner))
+    queue(root, &entries);
+    let step = |Entry { parent, name, kind }, entries: &Worker<Entry<Mark>>| {
+        if let Some(entered) = step(&parent.0, &parent.1, &name, kind) {
+            queue(entered, entries);
+        }
+    };
+    workers.drain(entries, step, interrupted)
 }

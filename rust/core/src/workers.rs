@@ -3,6 +3,7 @@
 //! The caller's thread works too, and does everything if the system allows no more threads.
 
 use std::num::NonZero;
+use std::ops::Range;
 use std::panic::resume_unwind;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 use crossbeam_deque::{Stealer, Worker};
 
 use crate::error::{Error, Result};
+use crate::facts::{HandedOver, Recording};
 
 /// Starting a thread costs about as much as this many tasks.
 const TASKS_WORTH_A_THREAD: usize = 12;
@@ -84,22 +86,44 @@ impl Workers {
 
     /// The results are in the order of the items.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        // A walk's threads are running already, so only a long list is worth more.
-        let shares = items.len() / (8 * TASKS_WORTH_A_THREAD);
-        let all = |items: &[T]| items.iter().map(&work).collect::<Vec<_>>();
-        if shares < 2 {
-            return all(items);
+        let batch = |batch| <[T]>::iter(&items[batch]).map(&work).collect::<Vec<_>>();
+        let mut batches = self.batches(items.len(), 4 * TASKS_WORTH_A_THREAD, batch).into_iter();
+        let mut results = batches.next().unwrap_or_default();
+        batches.for_each(|batch| results.extend(batch));
+        results
+    }
+
+    /// Runs `work` on `0..count` in runs of `size`, each of which should take about as long as two threads take to start.
+    /// The results are in order, and so are the facts, which the caller's recording gets whichever thread learnt them.
+    pub fn batches<R: Send>(&self, count: usize, size: usize, work: impl Fn(Range<usize>) -> R + Sync) -> Vec<R> {
+        let batch = |number: usize| number * size..count.min((number + 1) * size);
+        let batches = count.div_ceil(size);
+        // A walk's threads may be running already, so only a long list is worth more.
+        if batches < 4 || self.threads() == 1 {
+            return (0..batches).map(batch).map(work).collect();
         }
-        let share = items.len().div_ceil(shares.min(self.threads()));
-        thread::scope(|scope| {
-            let start = |items| thread::Builder::new().spawn_scoped(scope, move || all(items)).map_err(|_| items);
-            let others: Vec<_> = items[share..].chunks(share).map(start).collect();
-            let mut results = all(&items[..share]);
-            for other in others {
-                results.extend(other.map_or_else(all, |thread| thread.join().unwrap_or_else(|p| resume_unwind(p))));
-            }
-            results
-        })
+        let next = AtomicUsize::new(0);
+        let share = || {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, SeqCst)).take_while(|&number| number < batches);
+            let run = |number| {
+                let recording = Recording::start();
+                (number, work(batch(number)), recording.hand_over())
+            };
+            numbers.map(run).collect::<Vec<_>>()
+        };
+        let mut done = thread::scope(|scope| {
+            let start = |_| thread::Builder::new().spawn_scoped(scope, share).ok();
+            let others: Vec<_> = (1..self.threads().min(batches / 2)).map_while(start).collect();
+            let mut done = share();
+            others.into_iter().for_each(|other| done.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic))));
+            done
+        });
+        done.sort_unstable_by_key(|(number, ..)| *number);
+        let take_in = |(_, result, facts): (_, R, HandedOver)| {
+            facts.take_in();
+            result
+        };
+        done.into_iter().map(take_in).collect()
     }
 }
 

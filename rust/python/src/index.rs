@@ -147,6 +147,15 @@ impl Index {
         self.index.outside.iter().map(|file| file.as_os_str()).collect()
     }
 
+    fn _fingerprints(&self, py: Python, paths: Vec<PathBuf>) -> PyResult<Vec<u8>> {
+        py.detach(|| self.index.fingerprints(paths)).raise()
+    }
+
+    fn _changed_since(&self, py: Python, fingerprints: &[u8]) -> PyResult<Vec<OsString>> {
+        let files = py.detach(|| self.index.changed_since(fingerprints)).raise()?;
+        Ok(files.into_iter().map(PathBuf::into_os_string).collect())
+    }
+
     fn _why_no_scope(&self, directory: PathBuf) -> PyResult<Option<String>> {
         self.index.tree.why_no_scope(&directory).raise()
     }
@@ -196,7 +205,7 @@ pub fn restore_index(
     let scopes = scopes.into_iter().map(|(path, skills, diagnostics)| {
         let skills = skills.into_iter().map(|skill| skill.0).collect();
         let diagnostics = diagnostics.into_iter().map(|diagnostic| diagnostic.0).collect();
-        (path.map(PathBuf::from), core::Scope { skills, diagnostics })
+        (path.map(PathBuf::from), core::Scope::new(skills, diagnostics))
     });
     let mut index = core::Index::from_scopes(tree.into(), walked, scopes.collect());
     index.outside = outside.into();

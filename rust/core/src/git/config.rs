@@ -10,7 +10,7 @@ use gix_config::{File, Source, path::interpolate};
 use gix_glob::pattern::Case;
 
 use super::repository::Repository;
-use crate::fs;
+use crate::{facts, fs};
 
 /// A configuration file that has been read. Parsing takes longer than the rest of a touch, so it waits for a need.
 struct Unparsed {
@@ -54,6 +54,8 @@ fn is_on(config: &File, key: &str) -> bool {
 impl Repository {
     /// The files of patterns that apply to the whole worktree, weakest first, and how patterns treat case.
     pub fn exclude_files(&self) -> (Vec<PathBuf>, Case) {
+        // The environment has a say, and gix reads included files by itself.
+        facts::note_unknown();
         let home = gix_path::env::home_dir();
         let context = interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
         let config = self.ignore_config(context);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::BString;
 
-use crate::fs::{self, Kind};
+use crate::fs::{self, Kind, Target};
 
 /// The length of a SHA-1 in hexadecimal. A SHA-256 is longer.
 const OBJECT_ID_DIGITS: usize = 40;
@@ -22,14 +22,14 @@ impl Repository {
     /// The repository whose worktree is exactly `directory`. As for git, it needs a valid `HEAD`, `objects` and `refs`.
     pub fn at(directory: &Path) -> Option<Self> {
         let dot_git = fs::join(directory, ".git");
-        let git_dir = if dot_git.metadata().ok()?.is_dir() {
+        let git_dir = if fs::target(&dot_git).ok()? == Target::Directory {
             fs::canonicalize(dot_git).ok()?
         } else {
             follow(directory, ".git", "gitdir: ")?
         };
         let branch = read_head(&git_dir.join("HEAD"))?;
         let common_dir = follow(&git_dir, "commondir", "").unwrap_or_else(|| git_dir.clone());
-        let is_whole = ["objects", "refs"].iter().all(|name| common_dir.join(name).is_dir());
+        let is_whole = ["objects", "refs"].iter().all(|name| fs::is_dir(&common_dir.join(name)));
         is_whole.then(|| Self { worktree: directory.to_owned(), git_dir, common_dir, branch })
     }
 
@@ -41,7 +41,7 @@ impl Repository {
 /// The branch that a valid `HEAD` names, if it names one.
 fn read_head(file: &Path) -> Option<Option<BString>> {
     let name = if fs::kind(file).ok()? == Kind::Link {
-        file.read_link().ok()?.into_os_string().into_encoded_bytes()
+        fs::read_link(file).ok()?.into_os_string().into_encoded_bytes()
     } else {
         let bytes = fs::read(file).ok()??;
         match bytes.strip_prefix(b"ref:") {

@@ -11,6 +11,7 @@ use super::patterns::{ByteSet, Patterns};
 use super::repository::Repository;
 use crate::diagnostic::{Code, Diagnostic, Fault};
 use crate::fs::{self, Kind};
+use crate::stamp::digest;
 use crate::text::Decoded;
 
 #[derive(Clone, Default)]
@@ -25,6 +26,8 @@ struct IgnoreFile {
     base_len: usize,
     patterns: Patterns,
     weaker: Option<Arc<IgnoreFile>>,
+    /// Of this file and all weaker ones.
+    digest: u64,
 }
 
 /// The line of an ignore file that excludes a directory.
@@ -80,12 +83,12 @@ impl Rules {
 
     fn with_file(self, path: PathBuf, base: &Path, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let mut warn = |message: String| diagnostics.push(Fault::new(Code::IgnoreFile, message).at(&path));
-        let patterns = match fs::read(&path) {
+        let bytes = match fs::read(&path) {
             Ok(Some(bytes)) if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) => {
                 warn("is UTF-16: its patterns are obeyed here, but git cannot read them; save it as UTF-8".into());
-                Patterns::parse(Decoded::new(&bytes, true).text.as_bytes())
+                Decoded::new(&bytes, true).text.into_bytes()
             }
-            Ok(Some(bytes)) => Patterns::parse(&bytes),
+            Ok(Some(bytes)) => bytes,
             // `core.excludesFile = /dev/null` is the usual way to say "none".
             Ok(None) | Err(Fault { code: Code::NotAFile, .. }) => return self,
             Err(fault) => {
@@ -93,13 +96,20 @@ impl Rules {
                 return self;
             }
         };
+        let patterns = Patterns::parse(&bytes);
         if patterns.is_empty() {
             return self;
         }
         let base = base.as_os_str().as_encoded_bytes();
         let base_len = base.len() + usize::from(!base.last().is_some_and(|&byte| is_separator(byte.into())));
-        let file = IgnoreFile { path, base_len, patterns, weaker: self.strongest };
+        let digest = digest((self.digest(), base, bytes));
+        let file = IgnoreFile { path, base_len, patterns, weaker: self.strongest, digest };
         Self { strongest: Some(Arc::new(file)), case: self.case }
+    }
+
+    /// Rules with the same digest exclude the same paths.
+    pub fn digest(&self) -> u64 {
+        digest((self.strongest.as_ref().map(|file| file.digest), self.case == Case::Fold))
     }
 
     /// The rule that excludes `path`, an entry of the directory that these rules belong to.

@@ -1,0 +1,110 @@
+//! Reading only the directories from the root down to some paths, at a cost that does not depend on the tree's size.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use crossbeam_deque::Worker;
+
+use crate::cache::Cache;
+use crate::error::Result;
+use crate::scope::{Request, Scope};
+use crate::stamp::Base;
+use crate::tree::{Look, Place, Tree, Visit};
+use crate::trie::{Below, Trie};
+use crate::workers::Workers;
+
+/// With fewer skill files than this, reading them is about as quick as reading a stored scope and checking it.
+const WORTH_STORING: usize = 64;
+
+/// What is in one directory now.
+pub(crate) struct Update {
+    pub relative: PathBuf,
+    pub scope: Option<Arc<Scope>>,
+    pub below: Below,
+}
+
+pub(crate) struct Reader<'a> {
+    tree: &'a Tree,
+    workers: Workers,
+    root: Base,
+    cache: OnceLock<Option<Cache>>,
+}
+
+/// The paths that share their first `depth + 1` segments, of which `parent` stands for all but the last.
+struct Branch<'a> {
+    parent: Arc<Place>,
+    depth: usize,
+    paths: &'a [Vec<&'a OsStr>],
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(tree: &'a Tree) -> Self {
+        Self { tree, workers: Workers::new(tree.options.threads), root: Base::open(&tree.root), cache: OnceLock::new() }
+    }
+
+    pub fn global(&self, known: Option<&Arc<Scope>>) -> Option<Arc<Scope>> {
+        Some(self.scope(Request::global(self.tree)?, known)).filter(|scope| !scope.is_empty())
+    }
+
+    /// Reads each directory on the way to `paths` once. The updates are in no particular order.
+    pub fn along(&self, paths: &[PathBuf], known: &Trie) -> Result<Vec<Update>> {
+        let mut paths: Vec<_> = paths.iter().filter_map(|path| self.tree.segments(path)).collect();
+        paths.sort_unstable();
+        let updates = Mutex::new(Vec::new());
+        let update = |directory: &Path, scope: Option<Arc<Scope>>, below| {
+            let (relative, scope) = (self.tree.relative(directory).to_owned(), scope.filter(|scope| !scope.is_empty()));
+            updates.lock().unwrap_or_else(PoisonError::into_inner).push(Update { relative, scope, below });
+        };
+        let read = |mut visit: Visit| {
+            let known = || known.get(self.tree.relative(&visit.place.path));
+            let known = (visit.contents.containers != 0).then(known).flatten();
+            let scope = Request::of(self.tree, &mut visit).map(|request| self.scope(request, known));
+            update(&visit.place.path, scope, Below::Keep);
+            visit.place
+        };
+        let branches = Worker::new_lifo();
+        branch_out(read(self.tree.enter_root(Look::Probe)?), 0, &paths, &branches);
+        let step = |Branch { parent, depth, paths }, branches: &Worker<_>| {
+            let name = paths[0][depth];
+            match self.tree.probe(&parent, name) {
+                Ok(visit) => branch_out(read(visit), depth + 1, paths, branches),
+                Err(refusal) => {
+                    let path = parent.path.join(name);
+                    update(&path, refusal.diagnostic(self.tree, &path).map(Scope::refused), Below::Remove);
+                }
+            }
+        };
+        self.workers.drain(branches, step, &mut || false)?;
+        Ok(updates.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// A large scope has a cache file of its own, so that a new process need read neither its skills nor a whole survey.
+    fn scope(&self, request: Request, known: Option<&Arc<Scope>>) -> Arc<Scope> {
+        let digest = request.digest;
+        let file = || Some(self.cache.get_or_init(|| Cache::of(self.tree)).as_ref()?.file("scope", digest));
+        let earlier = known.cloned().or_else(|| postcard::from_bytes(&file()?.read()?).ok());
+        if let Some(earlier) = &earlier
+            && earlier.answers(&request)
+            && earlier.basis.holds(&request.directory, &self.root, &self.workers)
+        {
+            return Arc::clone(earlier);
+        }
+        let scope = request.read(earlier.as_deref(), &self.workers);
+        if scope.basis.stamped_files() >= WORTH_STORING
+            && !earlier.is_some_and(|earlier| earlier.is_same_reading(&scope))
+            && let Some((file, bytes)) = file().and_then(|file| Some((file, postcard::to_stdvec(&scope).ok()?)))
+        {
+            file.write(&bytes);
+        }
+        scope
+    }
+}
+
+/// `paths` are sorted, and all lead through `place`, which is `depth` levels below the root.
+fn branch_out<'a>(place: Place, depth: usize, paths: &'a [Vec<&'a OsStr>], branches: &Worker<Branch<'a>>) {
+    let parent = Arc::new(place);
+    for paths in paths.chunk_by(|one, next| one.get(depth) == next.get(depth)).filter(|paths| paths[0].len() > depth) {
+        branches.push(Branch { parent: parent.clone(), depth, paths });
+    }
+}
