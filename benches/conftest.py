@@ -15,7 +15,7 @@ import trees
 from race import Contender, Race, run
 
 RACES = pytest.StashKey[list[Race]]()
-CHARTED = ("discover, small", "discover, large")
+CHARTED = ("discover, large", "stored index, large")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -68,8 +68,8 @@ def race(benchmark: BenchmarkFixture, pytestconfig: pytest.Config) -> Iterator[C
 
     outcomes: list[Race] = []
 
-    def start(title: str, subject: Contender, baselines: Mapping[str, Contender]) -> Race:
-        outcomes.append(run(benchmark, title, subject, baselines, pytestconfig.getoption("seconds")))
+    def start(title: str, subject: Contender, baselines: Mapping[str, Contender], **options: Contender) -> Race:
+        outcomes.append(run(benchmark, title, subject, baselines, pytestconfig.getoption("seconds"), **options))
         return outcomes[-1]
 
     yield start

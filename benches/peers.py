@@ -1,5 +1,6 @@
 """Other ways to find skills, each written as well as its tools allow. None follows links."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -12,6 +13,8 @@ from typing import Any
 import rignore
 import yaml
 from pathspec import GitIgnoreSpec
+
+from trees import CACHE
 
 Found = list[tuple[str, str, str]]  # scope, name, description
 
@@ -47,7 +50,52 @@ def ripgrep_listing(root: Path) -> list[str]:
     command = [ripgrep_program(), "--files", "--hidden", "--null", "--no-config", "--no-ignore-dot", "--no-require-git"]
     command += ["--path-separator=/", *(f"--glob={glob}" for glob in _GLOBS)]
     done = subprocess.run(command, cwd=root, stdout=subprocess.PIPE, check=False)  # 1 only means that there are none
-    return os.fsdecode(done.stdout).split("\0")[:-1]
+    return paths_in(done.stdout)
+
+
+def git_listing(root: Path, *options: str) -> list[str]:
+    """List the same from git's index, which knows no untracked file unless the options have git walk as well."""
+    command = ["git", "ls-files", "-z", "--cached", *options, "*/SKILL.md"]
+    done = subprocess.run(command, cwd=root, env=_with_git_index(root), stdout=subprocess.PIPE, check=True)
+    return paths_in(done.stdout)
+
+
+@cache
+def _with_git_index(root: Path) -> dict[str, str]:
+    """Return an environment in which git tracks every file of the tree that it does not ignore.
+
+    The index lies outside the tree, which stays as it is. `ls-files` reads no content, so every entry has the same.
+    """
+    index = CACHE.resolve() / f"{hashlib.sha256(bytes(root)).hexdigest()[:8]}.git-index"
+    environment = os.environ | {"GIT_INDEX_FILE": str(index)}
+    if not root.is_relative_to(index.parent):  # only a generated tree never changes
+        index.unlink(missing_ok=True)
+    if not index.exists():
+        index.parent.mkdir(parents=True, exist_ok=True)
+        git = partial(subprocess.run, cwd=root, env=environment, stdout=subprocess.PIPE, check=True)
+        files = git(["git", "ls-files", "-z", "--others", "--exclude-standard"]).stdout.split(b"\0")[:-1]
+        blob = git(["git", "hash-object", "--stdin"], input=b"").stdout.strip()
+        entries = b"".join(b"100644 %s\t%s\0" % (blob, file) for file in files)
+        git(["git", "update-index", "-z", "--index-info"], input=entries)
+    return environment
+
+
+@cache
+def stamped_paths(root: Path) -> list[str]:
+    """List what any stored index has to check: each directory, ignore file and SKILL.md, depth first."""
+    paths, pending = [], [""]
+    while pending:
+        directory = pending.pop()
+        folders, files = _list(root, directory)
+        paths.append(directory.removesuffix("/") or ".")
+        paths += [directory + name for name in files if name in (".gitignore", "SKILL.md")]
+        if "SKILL.md" not in files or not _CONTAINER.search(directory):
+            pending += [f"{directory}{name}/" for name in folders if name not in SKIP_LIST]
+    return paths
+
+
+def paths_in(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
 
 
 def rglob_listing(root: Path) -> list[str]:
@@ -57,8 +105,20 @@ def rglob_listing(root: Path) -> list[str]:
     return ["/".join(parts) for parts in paths if SKIP_LIST.isdisjoint(parts)]
 
 
+def with_libyaml(root: Path, paths: Iterable[str]) -> Found:
+    return _read(root, paths, _libyaml)
+
+
 def with_ripgrep(root: Path) -> Found:
-    return _read(root, ripgrep_listing(root), _libyaml)
+    return with_libyaml(root, ripgrep_listing(root))
+
+
+def with_git(root: Path) -> Found:
+    return with_libyaml(root, git_listing(root))
+
+
+def with_git_and_untracked(root: Path) -> Found:
+    return with_libyaml(root, git_listing(root, "--others", "--exclude-standard"))
 
 
 def with_rignore(root: Path) -> Found:

@@ -61,10 +61,19 @@ class Race:
 
 
 def run(
-    benchmark: BenchmarkFixture, title: str, subject: Contender, baselines: Mapping[str, Contender], seconds: float
+    benchmark: BenchmarkFixture,
+    title: str,
+    subject: Contender,
+    baselines: Mapping[str, Contender],
+    seconds: float,
+    prepare: Callable[[], object] = lambda: None,
 ) -> Race:
-    """Give each contender about `seconds`. pytest-benchmark times the subject; baselines run between its rounds."""
+    """Give each contender about `seconds`. pytest-benchmark times the subject; baselines run between its rounds.
+
+    `prepare` runs before each round of the subject, off the clock.
+    """
     race, runs = Race(title), {}
+    prepare()
     if benchmark.disabled:  # only check the results
         race.results = {SUBJECT: benchmark(subject)} | {name: baseline() for name, baseline in baselines.items()}
         return race
@@ -87,6 +96,7 @@ def run(
         random.shuffle(names)  # so that nobody always inherits the same neighbour's caches
         for name in names:
             race.samples[name].append(_time(baselines[name]))
+        prepare()
 
     def run_subject() -> None:
         subject()  # the result is freed on the clock, as the baselines' are

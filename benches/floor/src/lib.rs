@@ -1,6 +1,9 @@
 //! The kernel's floor: list every directory and read the head of every skill, on all cores.
 //! No ignore rules, paths, parsing or results; only a count, to show that the work was done.
 
+mod ignore_crate;
+mod stat_pass;
+
 use std::collections::HashSet;
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
@@ -138,15 +141,19 @@ pub unsafe extern "C" fn count_skills(root: *const c_char, skip: *const c_char, 
         idle: AtomicUsize::new(0),
         threads,
     };
+    on_threads(threads, || walk.work(vec![first]), || walk.work(Vec::new()))
+}
+
+/// Adds up what the caller's thread and each of the others count.
+fn on_threads(threads: usize, own: impl FnOnce() -> usize, other: impl Fn() -> usize + Sync) -> usize {
     let core = sched_getcpu();
     let assist = || {
         leave_core(core);
-        walk.work(Vec::new())
+        other()
     };
     thread::scope(|scope| {
         let others: Vec<_> = (1..threads).map(|_| scope.spawn(assist)).collect();
         thread::yield_now(); // so that a thread queued on this core gets to leave it
-        let own = walk.work(vec![first]);
-        own + others.into_iter().map(|other| other.join().unwrap()).sum::<usize>()
+        own() + others.into_iter().map(|other| other.join().unwrap()).sum::<usize>()
     })
 }
