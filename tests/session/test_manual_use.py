@@ -35,7 +35,7 @@ def test_completions_offer_all_that_the_user_can_invoke(session):
     [
         ("/deploy to staging", ["deploy"]),
         ("first @lint, then (@deploy). Again: @lint.", ["lint", "deploy"]),
-        ("use @api:lint or /.:lint", ["api:lint", ".:lint"]),
+        ("/api:lint /.:lint", ["api:lint", ".:lint"]),
         ('@app/(shop):lint and @"old site:lint"', ["app/(shop):lint", "old site:lint"]),
         ("/docs", ["docs"]),
         ("read @docs", []),

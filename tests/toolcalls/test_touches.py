@@ -242,20 +242,6 @@ def test_a_command_is_never_run(root):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "paths"),
-    [
-        ("fix @api/src/a.ts, then (@web/src/a.ts).", ["api/src/a.ts", "web/src/a.ts"]),
-        ("@top.md#L3-9 and @api/.env:2 and @test's files", ["top.md", "api/.env", "test"]),
-        ('see @"my docs/x.md" or @my\\ docs', ["my docs/x.md", "my docs"]),
-        ("mail me@api about @missing, web and @", []),
-        (None, []),
-    ],
-)
-def test_mentions(root, prompt, paths):
-    assert relative(touches.in_prompt(prompt, root), root) == paths
-
-
-@pytest.mark.parametrize(
     "piece",
     [
         "x ",
@@ -306,7 +292,7 @@ TOOLS = st.sampled_from(["bash", "read", "write", "glob", "grep", "apply_patch",
 @given(TOOLS, st.dictionaries(KEYS, VALUES) | VALUES, st.booleans())
 def test_any_arguments_give_only_usable_paths(root, tool, arguments, cwd_is_final):
     found = call(tool, arguments, root, cwd_is_final)
-    for path in found.paths + found.writes + touches.in_prompt(arguments, root):
+    for path in found.paths + found.writes + touches.in_message(str(arguments), root).paths:
         assert os.path.isabs(path)
         assert b"\0" not in os.fsencode(path)
 

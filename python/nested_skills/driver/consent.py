@@ -6,7 +6,8 @@ import os
 import re
 from collections.abc import Iterable
 
-ALLOW_CHANGES = "allow skill changes"
+from ..toolcalls.mentions import ALLOW_CHANGES
+
 _DOUBT = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
 
 

@@ -13,7 +13,7 @@ from ..settings import hints
 from ..text.announcement import Announcement
 from ..text.escaping import without_tags
 from ..toolcalls.tools import declared_tools
-from ..toolcalls.touches import Touches, in_prompt, in_tool_call
+from ..toolcalls.touches import Touches, in_message, in_tool_call
 from .additions import Additions
 from .consent import Consent
 from .host_skills import HostSkills
@@ -133,9 +133,7 @@ class Driver:
 
         `files` are those that the host attached to the message.
         """
-        call = Touches(
-            [*files, *in_prompt(text, directory or self.session.directory, self.session.mount)], kind="message"
-        )
+        call = in_message(text, directory or self.session.directory, self.session.mount, files)
         additions = Additions()
 
         def room() -> int | None:
@@ -143,7 +141,7 @@ class Driver:
 
         if is_users:
             self.consent.begin_turn(text)
-            for path in call.paths:
+            for path in call.reads:
                 if path.casefold().endswith("skill.md"):
                     self.consent.invoke(path)
             for skill, name in self._invoked_by(text).items():

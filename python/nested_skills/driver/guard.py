@@ -6,8 +6,9 @@ from .._core import Skill
 from ..errors import SkillError
 from ..policy.changes import why_consent_is_needed
 from ..session.session import Session
+from ..toolcalls.mentions import ALLOW_CHANGES
 from ..toolcalls.touches import Touches
-from .consent import ALLOW_CHANGES, Consent
+from .consent import Consent
 from .host_skills import HostSkills
 from .loading import skills_at, verdict_on
 from .verdict import Verdict, strictest

@@ -234,7 +234,7 @@ class Session:
         from ..toolcalls.mentions import mentioned_names
 
         with self._lock:
-            return self._lookup().mentioned(mentioned_names(message, self.directory), walk)
+            return self._lookup().mentioned(list(mentioned_names(message, self.directory)), walk)
 
     def _lookup(self) -> Lookup:
         from .lookup import Lookup

@@ -128,17 +128,12 @@ def starting_directory(tool: object, arguments: object, final: str) -> str:
     return shell.starting_directory(_command_line(_as_mapping(arguments)), final)
 
 
-def in_prompt(prompt: object, cwd: str, mount: Mount = NO_MOUNT) -> list[str]:
-    """The existing paths that a prompt mentions as `@path`, `@"a path"` or `@path#L12`."""
-    if not isinstance(prompt, str) or "@" not in prompt:
-        return []
-    found = []
-    for quoted, bare in dict.fromkeys(re.findall(r'(?<![\w@/])@(?:"([^"\n]+)"|((?:\\ |\S)++))', prompt)):
-        mention = mount.on_disk(quoted or bare.replace("\\ ", " "))
-        without_lines = mention.partition("#")[0].partition(":")[0]
-        without_punctuation = without_lines.rstrip(".,;!?)]}'\"`*").removesuffix("'s")
-        found += _first_existing(os.path.abspath(cwd), mention, without_lines, without_punctuation)
-    return _usable(map(os.path.normpath, found))
+def in_message(text: str, cwd: str, mount: Mount = NO_MOUNT, files: Iterable[str] = ()) -> Touches:
+    """What a message names. Its `reads` are what the user attached on purpose: `files`, and each `@path`."""
+    from .mentions import attached_paths, typed_paths
+
+    attached = [*files, *attached_paths(text, cwd, mount)]
+    return Touches([*attached, *typed_paths(text, cwd, mount)], reads=attached, kind="message")
 
 
 def from_file_url(url: str) -> str:

@@ -43,7 +43,7 @@ class Claude(HookHost):
         return None if prompt.lstrip().startswith("<task-notification>") else prompt
 
     def announces_after(self, call: Touches) -> bool:
-        return call.tool in ("Read", "Write", "Edit") or call.kind == "message"
+        return call.tool in ("Read", "Write", "Edit") or (call.kind == "message" and call.reads == call.paths)
 
     def settings_files(self, folders: Sequence[str]) -> list[str]:
         names = ("settings.local.json", "settings.json")

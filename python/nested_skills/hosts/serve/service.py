@@ -13,7 +13,7 @@ from ...session.session import Session
 from ...settings import checks, hints
 from ...settings.options import DISCOVERY, SESSION, Settings
 from ...text.announcement import Announcement
-from ...toolcalls.touches import Touches, in_prompt
+from ...toolcalls.touches import Touches, in_message
 from .wire import ProtocolError
 from .workspace import Workspace
 
@@ -122,7 +122,7 @@ class Service:
         driver, directory = self._driver(conversation), self.workspace.directory
         call = _read_call(driver, tool, arguments)
         call.paths += [os.path.join(directory, path) for path in checks.texts("paths", paths)]
-        call.paths += in_prompt(prompt, directory)
+        call.paths += in_message(prompt or "", directory).paths
         return _announced(driver.after(call, max_bytes)) | _if_unknown(call)
 
     def check(
