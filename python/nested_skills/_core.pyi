@@ -204,6 +204,9 @@ def find_skill_dirs(root: _Path, options: dict[str, Any]) -> list[Path]: ...
 def read_skill(file: _Path, how: Literal["lenient", "validate"]) -> tuple[Skill | None, list[Diagnostic]]:
     """One skill file by itself, wherever it is. The skill has no scope and no container."""
 
+def salvage(file: _Path) -> tuple[list[str], bool]:
+    """For a skill file that does not parse: every name that it may go by, and whether the model may invoke it."""
+
 def read_text(path: _Path) -> str:
     """A regular file of at most `MAX_FILE_BYTES`, in UTF-8 or as its byte-order mark says, with `\\n` line ends."""
 

@@ -78,6 +78,11 @@ mod _core {
     }
 
     #[pyfunction]
+    fn salvage(file: PathBuf) -> (Vec<String>, bool) {
+        core::frontmatter::salvage(&file)
+    }
+
+    #[pyfunction]
     fn read_text(path: PathBuf) -> PyResult<String> {
         core::read_text(&path).raise()
     }

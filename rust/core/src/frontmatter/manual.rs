@@ -38,7 +38,7 @@ fn line_of_doubt(fields: &Fields) -> Option<usize> {
     })
 }
 
-fn line_may_hide(line: &str) -> bool {
+pub(super) fn line_may_hide(line: &str) -> bool {
     let padding = [' ', '\t', '"', '\''];
     after_key(line.strip_prefix("- ").unwrap_or(line).trim_start_matches(['"', '\'', '\u{feff}'])).is_some_and(|rest| {
         let value = rest.trim_start_matches(padding).trim_start_matches([':', '=']);

@@ -5,6 +5,7 @@ mod fence;
 mod manual;
 mod policy;
 mod repair;
+mod salvage;
 mod yaml;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ pub use fence::{Parts, split, split_anywhere};
 pub use manual::ManualOnly;
 pub(crate) use manual::{MANUAL_ONLY_KEY, is_false, is_true};
 pub(crate) use policy::allows_the_model;
+pub use salvage::salvage;
 pub use yaml::{Field, Fields, NOT_A_MAPPING, Value};
 
 use crate::diagnostic::{Code, Fault};
