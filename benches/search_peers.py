@@ -5,11 +5,14 @@ import sys
 
 FIELDS = ("name", "description", "body")
 LIMIT = 10
+STOP_WORDS = "a an and are as at be but by can do for from how i if in is it me my of on or our that the this to we"
+STOP_WORDS += " what with you"
 
 
 def words(query):
-    """The engines' query languages would take punctuation for syntax."""
-    return "".join(letter if letter.isalnum() else " " for letter in query.lower()).split()
+    """Each once. The engines' query languages would take punctuation for syntax, and they keep stop words."""
+    found = "".join(letter if letter.isalnum() else " " for letter in query.lower()).split()
+    return [word for word in dict.fromkeys(found) if word not in STOP_WORDS.split()]
 
 
 class Tantivy:
@@ -69,7 +72,7 @@ class Fts5:
             )
 
     def search(self, query):
-        any_word = " OR ".join(f'"{word}"' for word in dict.fromkeys(words(query)))
+        any_word = " OR ".join(f'"{word}"' for word in words(query))
         select = "select id from skills where skills match ? order by bm25(skills, 0, 5, 5, 1) limit ?"
         return [row[0] for row in self.database.execute(select, (any_word, LIMIT))]
 
