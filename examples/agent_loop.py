@@ -2,7 +2,10 @@
 
 import nested_skills as ns
 
-LOAD_SKILL = "Load the instructions of the skill called `name`, before a task that fits its description."
+SKILL_TOOLS = {
+    "load_skill": "Load the instructions of the skill called `name`, before a task that fits its description.",
+    "search_skills": "Find the skills that fit `query`, those that are not listed too.",
+}
 
 
 def run(chat, tools, root, task, ask_user):
@@ -11,7 +14,7 @@ def run(chat, tools, root, task, ask_user):
     `tools` maps the names of your own tools to functions. `ask_user(question)` returns whether the user agrees.
     """
     driver = ns.Driver(ns.Session(root))
-    described = {name: tool.__doc__ for name, tool in tools.items()} | {"load_skill": LOAD_SKILL}
+    described = {name: tool.__doc__ for name, tool in tools.items()} | SKILL_TOOLS
     messages = [{"role": "user", "content": f"{task}\n\n{driver.user_message(task)}".strip()}]
     while True:
         text, calls = chat(driver.instructions(), described, messages)
@@ -32,6 +35,8 @@ def call(driver, tools, tool, arguments, ask_user):
         return f"Not run. {verdict.reason}"
     if tool == "load_skill":
         return driver.load(arguments["name"], agreed=True)
+    if tool == "search_skills":
+        return driver.search(arguments["query"])
     result = tools[tool](**arguments)
     news = driver.after_tool(tool, arguments)
     return f"{result}\n\n{news.text}" if news else result

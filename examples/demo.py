@@ -13,5 +13,5 @@ for path in ("packages/api/src/handler.ts", "packages/api/src/routes.ts", "packa
     print(f"\nThe agent touches {path}.")
     print(f"\n{news.text}" if news else "Nothing is new.")
 
-print(f"\nThe catalog now lists: {', '.join(session.listed())}")
+print(f"\nThe catalog has not changed, so the prompt is still cached:\n\n{session.catalog()}")
 print(f"\nThe model loads a skill:\n\n{session.load('db-migrations')}")

@@ -3,11 +3,17 @@
 import ast
 import inspect
 import re
+import typing
 from importlib.util import resolve_name
 from pathlib import Path
 
+import pytest
+
 import nested_skills as ns
+from nested_skills import compat
 from nested_skills.hosts.abilities import HOOK_HOSTS
+from nested_skills.hosts.deepagents import NestedSkillsMiddleware
+from nested_skills.hosts.pydantic_ai import NestedSkills
 
 PACKAGE = Path(ns.__file__).parent
 SOURCES = sorted(file for file in PACKAGE.rglob("*.py") if file.parent != PACKAGE)
@@ -50,3 +56,19 @@ def test_help_shows_what_the_cores_stub_says():
         members = (node for node in written.body if isinstance(node, ast.FunctionDef) and node.name[0] != "_")
         for node, runtime in [(written, real), *((member, getattr(real, member.name)) for member in members)]:
             assert inspect.getdoc(runtime).split() == ast.get_docstring(node).split(), node.name
+
+
+def public_callables():
+    exported = [getattr(module, name) for module in (ns, compat) for name in module.__all__]
+    for each in [*exported, NestedSkills.__init__, NestedSkillsMiddleware.__init__]:
+        if inspect.isfunction(each) or inspect.isclass(each):
+            yield each
+        for name, member in vars(each).items() if inspect.isclass(each) else ():
+            member = getattr(member, "__func__", None) or getattr(member, "fget", member)
+            if inspect.isfunction(member) and (name == "__init__" or not name.startswith("_")):
+                yield member
+
+
+@pytest.mark.parametrize("function", list(public_callables()), ids=lambda function: function.__qualname__)
+def test_annotations_resolve_at_run_time(function):
+    assert typing.get_type_hints(function).keys() >= inspect.get_annotations(function).keys()

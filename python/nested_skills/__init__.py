@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from .policy.trust import is_trusted, revoke_trust, trust, trust_rules, untrusted_folders
     from .session.session import Session
     from .settings.config import read_config
+    from .settings.events import Event
     from .settings.types import ConversationOptions, DiscoverOptions, SessionOptions
     from .text.announcement import Announcement
 
@@ -51,6 +52,7 @@ _MODULES = {
     "SessionOptions": "settings.types",
     "Driver": "driver.driver",
     "Verdict": "driver.verdict",
+    "Event": "settings.events",
     "read_config": "settings.config",
     "validate": "discovery.validation",
     "BrokenSkill": "manage.broken",
@@ -82,6 +84,7 @@ __all__ = [
     "Diagnostic",
     "DiscoverOptions",
     "Driver",
+    "Event",
     "Explanation",
     "Index",
     "InvalidSkillError",

@@ -51,6 +51,10 @@ class Skill:
         """Whether its scope lies below the root."""
 
     @property
+    def is_gated(self) -> bool:
+        """Whether it waits for a touch, because it is nested or has `paths`."""
+
+    @property
     def container(self) -> str:
         """The container that holds it, such as `".agents/skills"`."""
 
@@ -181,8 +185,13 @@ class Index:
 
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[Skill]: ...
-    def _woken_by(self, path: _Path) -> list[Skill]:
-        """Those of `skills_for(path, shadowed=True)` that have `paths`."""
+    def _gated_for(self, path: _Path) -> list[Skill]:
+        """Those of `skills_for(path, shadowed=True)` that are gated."""
+
+    def _skill(self, scope: _Path | None, name: str) -> Skill | None: ...
+    def _named(self, name: str) -> list[Skill]: ...
+    def _start_checksum(self) -> int:
+        """Changes when what a model would be told of the root's or the global skills does."""
 
     def _options(self) -> dict[str, Any]: ...
     def _container_around(self, relative: _Path) -> tuple[str, str] | None:

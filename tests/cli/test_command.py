@@ -70,7 +70,7 @@ def test_catalog_and_load_print_what_a_session_gives(repo):
 
 
 def test_the_user_hears_what_the_budget_cuts(repo):
-    assert "2 skills did not fit" in run("catalog", "--no-gate", "--budget", "20", cwd=repo).stderr
+    assert "3 skills did not fit" in run("catalog", "--no-gate", "--budget", "20", cwd=repo).stderr
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def repo(root):
 
 
 def catalog(root, *touches, **options):
-    session = ns.Session(root, **options)
+    session = ns.Session(root, stable_prompt=False, **options)
     session.touch(*touches)
     return session.catalog()
 
@@ -43,7 +43,11 @@ def test_the_figures_count_the_text_that_sessions_send(repo, counter):
     assert (report.skills[0].id, len(report.skills)) == ("a/b:two", 4)
 
 
-@given(st.lists(st.sampled_from([">\n<", ">", "\n", "<", "/", " ", "a", "'s", "1", "发", "\r"])).map("".join))
+@given(
+    st.lists(st.sampled_from([">\n<", "\n-", "-", ".", ">", "\n", "<", "/", " ", "a", "'s", "1", "发", "\r"])).map(
+        "".join
+    )
+)
 def test_counting_in_pieces_is_exact(text):
     assert O200kCounter()(text) == count_tokens(text)
 
@@ -64,10 +68,10 @@ def test_counts_equal_another_implementations(text, tokens):
 
 def test_the_budget_cuts_scopes_and_not_the_ungated_figure(repo):
     index = ns.discover(repo)
-    report = ns.cost(index, budget=60)
+    report = ns.cost(index, budget=100)
     assert report.ungated == ns.cost(index).ungated
-    assert (report.budget.ungated, report.budget.at_start) == (["a/b:two", "c:one"], [])
-    assert [scope.omitted for scope in report.scopes] == [[], ["a/b:two"], []]
+    assert all(len(catalog(repo, scope.scope, budget=100).encode()) <= 100 for scope in report.scopes)
+    assert report.worst.tokens < ns.cost(index).worst.tokens
 
 
 def test_with_no_root_skills_the_start_is_free(root):
@@ -79,7 +83,7 @@ def test_the_cache_bill_by_hand(root):
     index = ns.discover(build(root, skill("a/.agents/skills/x")))
 
     def counter(text):
-        return {"<avai": 100, "<skil": 90, "<nest": 30, "More ": 10}[text[:5]]
+        return {"<avai": 100, "- x: ": 90, "<nest": 30, "More ": 10}[text[:5]]
 
     bills = ns.cost(index, counter=counter, turns=2, turn_tokens=1000, read_price=0.1, write_price=2).caching
     assert bills.ungated == 1100 * 2 + (1100 * 0.1 + 1000 * 2)

@@ -59,7 +59,7 @@ def test_a_glob_means_what_it_does_in_an_ignore_file(root, glob, matching, other
     index = with_paths(root, json.dumps(glob))
     assert index.diagnostics == ()
     assert [path for path in matching + others if index.skills_for(path)] == matching
-    assert [path for path in matching + others if index._woken_by(root / path)] == matching
+    assert [path for path in matching + others if index._gated_for(root / path)] == matching
 
 
 def test_globs_start_at_the_scope_or_for_a_global_skill_at_the_root(root, home):
@@ -67,7 +67,7 @@ def test_globs_start_at_the_scope_or_for_a_global_skill_at_the_root(root, home):
     build(root, skill(f"api/{X}", extra="paths: db/**\n"), skill(".agents/skills/plain"))
     index = ns.discover(root, global_skills=True)
     assert ids(index.skills_for("api/db/a.sql")) == ["api:x", "plain", "~:mine"]
-    assert ids(index._woken_by("api/db/a.sql")) == ["api:x", "~:mine"]
+    assert ids(index._gated_for("api/db/a.sql")) == ["api:x", "~:mine"]
     assert ids(index.skills_for("db/a.sql", shadowed=True)) == ["plain"]
     assert index.skills_for(home / "api/db/a.sql") == []
     assert ids(index.skills_in("api")) == ["api:x"]

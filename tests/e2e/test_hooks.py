@@ -45,7 +45,7 @@ def test_hidden_touched_announced_once_loaded_and_resumed(host):
     run = host.run([[read("api/a.ts"), read("api/b.ts"), shell("ls api")], read("api/a.ts"), read(MIGRATE)])
     assert counts(run.requests, "style: ROOT-NEWS") == [1, 1, 1, 1]
     assert counts(run.requests, "migrate: API-NEWS") == [0, 1, 1, 1]
-    assert counts(run.requests, f"File: {host.project / MIGRATE}") == [0, 1, 1, 1]
+    assert counts(run.requests, f"{host.project}/api/.agents/skills/NAME/SKILL.md") == [0, 1, 1, 1]
     assert counts(run.requests, "API-BODY") == [0, 0, 0, 1]
     assert counts(run.requests, "WEB-NEWS") == [0, 0, 0, 0]
 
@@ -61,7 +61,7 @@ def test_skills_are_announced_again_after_compaction(host):
     host.run([read("api/a.ts"), say("filler " * 500)])
     run = host.run([overflow(read("top.md")), read("api/a.ts")], resume=True)
     assert run.side_requests
-    assert counts(run.requests, "migrate: API-NEWS") == [1, 0, 1]
+    assert counts(run.requests, "migrate: API-NEWS") == [1, 1, 1]
     assert all(counts(run.requests, "style: ROOT-NEWS"))
 
 
@@ -92,7 +92,7 @@ def test_a_large_scope_arrives_whole_over_several_touches(host):
     descriptions = [f"ITEM-{number} {'ünï ' * 40}END" for number in range(45)]
     build(host.project, *(skill(f"api/.agents/skills/s{at}", text) for at, text in enumerate(descriptions)))
     install(host)
-    run = host.run([read("api/a.ts"), read("top.md")])
+    run = host.run([read("api/a.ts"), read("api/b.ts")])
     assert 10 < run.requests[1].text.count("ITEM-") < 45
     assert [run.requests[2].text.count(text) for text in descriptions] == [1] * 45
 

@@ -2,12 +2,13 @@
 
 import logging
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, git, skill
+from fixtures import Link, build, git, names_in, skill
 from nested_skills.hosts.abilities import ABILITIES, HOSTS
 from players import PLAYERS
 
@@ -86,7 +87,7 @@ def test_a_new_conversation_and_a_compaction_each_announce_again(player):
         assert described(player.start()) == ["style"]
         assert described(player.read("web/a.ts").text) == ["widgets"]
     assert "style" in described(player.compact())
-    assert described(player.read("web/a.ts").text) == ["widgets"]
+    assert names_in(player.read("web/a.ts").text) == ["widgets"]
 
 
 @hosts_with("guard")
@@ -182,3 +183,67 @@ def test_an_untrusted_project_is_neither_shown_nor_walked(player, caplog):
         shown = [player.start(), player.say("ask @bob about @db"), player.read("api/a.ts").text]
     assert not re.search("ABOUT|BODY", str(shown))
     assert not [message for message in caplog.messages if "walked" in message or "widgets" in message]
+
+
+def packages(root, count):
+    build(root, *(about(f"p{n}/.github/skills/s{n}") | {f"p{n}/a.ts": ""} for n in range(count)))
+
+
+@hosts_with()
+def test_the_start_says_where_hidden_skills_are(player):
+    assert re.search(r"(?m)^api: 2\nweb: 1$", player.start())
+
+
+@hosts_with("guard")
+def test_a_survey_gets_a_pointer_once_and_work_still_reveals(player):
+    packages(player.root, 8)
+    player.start()
+    pointer = player.shell("wc -l p*/a.ts").text
+    assert (described(pointer), "\np7: 1" in pointer) == ([], True)
+    assert "p7: 1" not in player.shell("wc -l p*/a.ts").text
+    assert described(player.shell("cat p0/a.ts p1/a.ts p2/a.ts").text) == ["s0", "s1", "s2"]
+    written = player.shell("sed -i s/a/b/ p*/a.ts").text
+    assert described(written) == ["s3", "s4", "s5", "s6", "s7"]
+    assert "check the file that you just wrote" in written
+
+
+@hosts_with("memory")
+def test_a_compaction_keeps_the_thread(player):
+    player.start()
+    player.read("api/a.ts")
+    player.load("db", file("db"))
+    rebuilt = player.compact()
+    assert described(rebuilt) == ["careful", "db", "style"]
+    assert re.search(r"Loaded earlier.*: db\b", rebuilt)
+
+
+@hosts_with("memory")
+def test_a_skill_that_is_deleted_after_it_was_announced_is_reported_once(player):
+    player.start()
+    player.read("web/a.ts")
+    shutil.rmtree(player.root / "web/.github")
+    assert ["do not load: widgets" in player.read("web/a.ts").text for _ in range(2)] == [True, False]
+
+
+@hosts_with("memory")
+def test_a_message_with_no_path_brings_the_skill_that_fits_once(player):
+    folder = "billing/.github/skills/billing-migrations"
+    build(player.root, skill(folder, "How to repair database migrations for billing.", body="BODY-billing"))
+    player.start()
+    assert player.say("yes, go ahead") == ""
+    assert names_in(player.say("fix the flaky billing migration")) == ["billing-migrations"]
+    assert "BODY-billing" in player.load("billing-migrations", f"{folder}/SKILL.md").text
+    assert player.say("the billing migration is still flaky") == ""
+
+
+@hosts_with("invoke")
+def test_a_name_that_one_skill_has_works_from_anywhere(player):
+    player.start()
+    assert "BODY-widgets" in player.say("use @widgets")
+
+
+@hosts_with("guard")
+def test_a_shell_command_wakes_a_skill_by_its_paths(player):
+    build(player.root, about(".cursor/skills/sql", extra='paths: "*.sql"\n'), {"a.sql": ""})
+    assert described(player.start()) == ["style"]
+    assert described(player.shell("cat a.sql").text) == ["sql"]

@@ -19,7 +19,7 @@ from pydantic_ai import messages as parts
 from pydantic_ai.capabilities import AbstractCapability, CompactionResult, ProcessHistory
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
-from fixtures import build, skill
+from fixtures import build, names_in, skill
 from nested_skills.hosts.deepagents.middleware import NestedSkillsMiddleware
 from nested_skills.hosts.pydantic_ai import NestedSkills
 from scripted_agents import ChatModel, Deep, Pydantic
@@ -42,11 +42,12 @@ def is_async(request):
 
 @pytest.fixture(params=[Deep, Pydantic])
 def make(request, root, is_async):
-    return partial(request.param, root, is_async)
+    """The catalog grows, so that it shows what has been revealed."""
+    return partial(request.param, root, is_async, stable_prompt=False)
 
 
 def listed(request):
-    return re.findall("<name>(.*?)</name>", request.system)
+    return names_in(request.system)
 
 
 def announced(request):
@@ -90,7 +91,7 @@ def test_conversations_are_apart_and_survive_a_restart(make):
 
 @pytest.mark.parametrize("kind", [Deep, Pydantic])
 def test_conversations_at_the_same_time(kind, root):
-    agent = kind(root, can_ask=False)
+    agent = kind(root, can_ask=False, stable_prompt=False)
     agent.answer = lambda request: agent.requests.append(request) or ([] if request.results else [agent.read(API)])
     agent.restart()
 
@@ -235,7 +236,6 @@ def test_deepagents_paths_work_both_ways(root, layout):
     agent = Deep(root, backend=backend)
     last = agent.run([("ls", {"path": f"{prefix}/packages/api"})], [agent.load("db-migrations")])[-1]
     assert announced(last)[0] == ["packages/api"]
-    assert f"<location>{prefix}/{STYLE}</location>" in last.system
     assert f"Base directory for this skill: {prefix}/{MIGRATIONS}\n" in last.results[1]
 
     (file,) = re.findall("<file>(.*)</file>", last.results[1])
@@ -264,7 +264,7 @@ def test_deepagents_shell(root):
 
 
 def test_deepagents_subagent_has_its_own_skills_and_the_guard(root, is_async):
-    agent = Deep(root, is_async)
+    agent = Deep(root, is_async, stable_prompt=False)
     task = "task", {"description": "Look.", "subagent_type": "general-purpose"}
     *_, started, touched = agent.run([agent.read(API)], [task], [agent.read(WEB)], [agent.write(STYLE)])
     assert (listed(started), announced(touched)) == (["house-style"], [["packages/web"]])
@@ -313,7 +313,7 @@ def test_pydantic_announces_again_after_the_history_is_shortened(root, is_async,
 
 @pytest.mark.parametrize("metadata", [None, {"nested_skills": "damaged"}, {"nested_skills": {"session": {}}}])
 def test_pydantic_carries_on_from_messages_alone(root, metadata):
-    agent = Pydantic(root)
+    agent = Pydantic(root, stable_prompt=False)
     agent.run([agent.read(WEB)])
     agent.store["first"] = json.dumps([old | {"metadata": metadata} for old in json.loads(agent.store["first"])])
     first, last = agent.run([agent.read(WEB)])
@@ -345,8 +345,8 @@ def test_pydantic_streams_and_leaves_no_old_catalog_behind(root):
             await result.get_output()
         return result.all_messages()
 
-    history = asyncio.run(run(None))
-    history = asyncio.run(run(history))
+    history = asyncio.run(run(None, stable_prompt=False))
+    history = asyncio.run(run(history, stable_prompt=False))
     history = asyncio.run(run(history, trusted=False))
     assert str(history).count("<nested-skills scope") == 1
     assert sum(bool(message.metadata) for message in history) == 3

@@ -12,7 +12,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 
 import nested_skills as ns
-from fixtures import COMMAND, Link, build, git, run, skill
+from fixtures import COMMAND, Link, build, git, names_in, run, skill
 
 pytestmark = pytest.mark.anyio
 
@@ -80,7 +80,7 @@ def announced(text):
 async def test_hidden_announced_loaded_and_announced_to_the_next_conversation(serve, root, mode):
     async with serve(mode=mode) as client:
         tools = await descriptions(client)
-        assert re.findall("<name>(.*?)</name>", tools["load_skill"]) == ["house-style"]
+        assert announced(tools["load_skill"]) == ["house-style"]
         assert tools["skills_for_paths"].endswith("packages/api: 2\npackages/web: 2")
         assert "skills_for_paths" in client.instructions
         assert "db-migrations" not in await load(client, "db-migration", fails=True)
@@ -109,12 +109,14 @@ async def test_paths_and_arguments_of_every_kind(serve, root, home):
 
 
 async def test_a_long_answer_comes_in_pages(serve, root):
-    build(root, *(skill(f"big/.agents/skills/s{n}", "x" * 100) for n in range(5)), {"nested-skills.toml": "budget=350"})
+    names = [f"{'long' * 10}-{n:03}" for n in range(80)]
+    build(root, *(skill(f"big/.agents/skills/{name}") for name in names), {"nested-skills.toml": "budget=350"})
     async with serve() as client:
         await descriptions(client)
         first = await touch(client, "big")
         assert "page=2" in first
-        assert announced(first) + announced(await touch(client, "big", page=2)) == [f"s{n}" for n in range(5)]
+        rest = [await touch(client, "big", page=page) for page in (2, 3)]
+        assert names_in("\n".join([first, *rest])) == names
         assert await touch(client, "big") == first
 
 
@@ -215,8 +217,7 @@ async def test_trust_and_configuration_are_read_for_each_request(serve, root, ho
 
         (root / "nested-skills.toml").unlink()
         answer = await touch(client, API)
-        assert announced(answer) == ["db-migrations", "lint"]
-        assert "<name>house-style</name>" in answer
+        assert announced(answer) == ["db-migrations", "lint", "house-style", "mine"]
 
 
 def test_what_stops_it_from_starting(root, tmp_path):
@@ -232,5 +233,5 @@ def test_what_stops_it_from_starting(root, tmp_path):
 
 async def test_paths_may_be_left_out_or_be_file_urls(serve, root):
     async with serve() as client:
-        assert "<name>house-style<" in await call(client, "skills_for_paths")
+        assert "- house-style: " in await call(client, "skills_for_paths")
         assert announced(await touch(client, (root / WEB).as_uri())) == ["components", "lint"]

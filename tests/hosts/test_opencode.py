@@ -1,11 +1,9 @@
 """What the plugin is told to do, asked of the real `serve --opencode`. tests/e2e has opencode itself."""
 
-import re
-
 import pytest
 
 import nested_skills as ns
-from fixtures import build, repository, skill
+from fixtures import build, names_in, repository, skill
 from serve_client import Refused, Serve
 
 INTRODUCTION = "Skills provide help.\nUse the skill tool well.\n"
@@ -22,7 +20,9 @@ def serve(root):
 
 
 def start(serve, directory, config=None, **options):
-    return serve("opencode.start", version=1, directory=directory, options=options, config=config or {})
+    return serve(
+        "opencode.start", version=1, directory=directory, options={"stablePrompt": False} | options, config=config or {}
+    )
 
 
 def begin(serve, skills=(), messages=(), **agents):
@@ -39,7 +39,7 @@ def system(serve, text=EMPTY):
 
 
 def names(serve):
-    return re.findall("<name>(.*?)</name>", system(serve))
+    return names_in(system(serve))
 
 
 def touch(serve, tool="read", **arguments):

@@ -29,7 +29,10 @@ def tree(root):
 def serve(tree):
     ns.trust(tree)
     with Serve() as serve:
-        assert serve("start", version=1, directory=tree) == {"root": str(tree), "trusted": True}
+        assert serve("start", version=1, directory=tree, options={"stable_prompt": False}) == {
+            "root": str(tree),
+            "trusted": True,
+        }
         serve("open", conversation="c")
         yield serve
 
@@ -43,14 +46,14 @@ def catalog(serve, conversation="c"):
     [{"paths": ["api/a.ts"]}, {"tool": "bash", "arguments": {"command": "cd api && ls"}}, {"prompt": "see @api/a.ts"}],
 )
 def test_hidden_then_announced_once_then_loaded(serve, how):
-    assert "<name>style<" in catalog(serve)
-    assert "<name>db<" not in catalog(serve)
+    assert "- style: " in catalog(serve)
+    assert "- db: " not in catalog(serve)
     assert "api: 1" in serve("scope_table", conversation="c")["text"]
     news = serve("touch", conversation="c", **how)
     assert (news["title"], news["summary"], news["skills"][0]["id"]) == ("1 skill loaded · api", "db", "api:db")
     assert "- db: " in news["text"]
     assert serve("touch", conversation="c", **how) == {}
-    assert "<name>db<" in catalog(serve)
+    assert "- db: " in catalog(serve)
     assert "Migrate." in serve("load", conversation="c", name="db")["text"]
     serve("compacted", conversation="c")
     assert serve("touch", conversation="c", **how) == news
@@ -99,7 +102,7 @@ def test_trust_and_configuration_take_effect_in_an_open_conversation(tree, home)
         assert not serve("start", version=1, directory=tree, options={"budget": 0})["trusted"]
         serve("open", conversation="c")
         assert serve("touch", conversation="c", paths=["api"]) == {}
-        assert catalog(serve).count("<name>") == catalog(serve).count("<name>mine<") == 1
+        assert catalog(serve).count("- ") == catalog(serve).count("- mine: ") == 1
         assert serve.notices == [f"Skills are off in an untrusted folder. To turn them on: nested-skills trust {tree}"]
         serve("start", version=1, directory=tree)
         serve("open", conversation="c")
@@ -110,7 +113,7 @@ def test_trust_and_configuration_take_effect_in_an_open_conversation(tree, home)
         with pytest.raises(Refused, match=r"config: .*nested-skills.toml: gate must be"):
             catalog(serve)
         (tree / "nested-skills.toml").unlink()
-        assert "<name>style<" in catalog(serve)
+        assert "- style: " in catalog(serve)
 
 
 def test_an_ended_or_long_unused_conversation_is_forgotten(serve):
@@ -145,7 +148,7 @@ def test_bad_requests_get_errors_and_the_process_goes_on(serve):
         (call("start", version=1, directory="/", options={"trusted": True}), "bad_request"),
     ]
     assert [serve.raw(line)["error"]["code"] for line, _ in cases] == [code for _, code in cases]
-    assert "<name>style<" in catalog(serve)
+    assert "- style: " in catalog(serve)
 
 
 def test_it_echoes_ids_and_ends_with_its_input():

@@ -24,7 +24,7 @@ def repository(folder, *files):
 
 
 def shown(root, *touched):
-    session = Project(str(root)).session()
+    session = Project(str(root)).session(stable_prompt=False)
     session.touch(*touched)
     return sorted(session.listed())
 

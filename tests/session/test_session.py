@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, ids, skill
+from fixtures import Link, build, ids, names_in, skill
 
 MANUAL = "disable-model-invocation: true\n"
 
@@ -30,21 +30,22 @@ def repo(root):
 
 @pytest.fixture(params=["path", "index"])
 def start(request, repo):
-    """Makes a session in either of the two ways."""
-    return lambda **options: ns.Session(repo if request.param == "path" else ns.discover(repo), **options)
+    """Makes a session in either of the two ways. Its catalog grows, so that it shows what has been revealed."""
+
+    def session(stable_prompt=False, **options):
+        source = repo if request.param == "path" else ns.discover(repo)
+        return ns.Session(source, stable_prompt=stable_prompt, **options)
+
+    return session
 
 
 def names(session):
-    catalog = session.catalog()
-    return [name.text for name in ElementTree.fromstring(catalog).iter("name")] if catalog else []
+    return names_in(session.catalog())
 
 
 def test_a_skill_is_hidden_until_touched_and_announced_once(start, repo):
     session = start()
-    assert session.catalog() == (
-        "<available_skills>\n<skill><name>style</name><description>Does a thing.</description>"
-        f"<location>{repo}/.agents/skills/style/SKILL.md</location></skill>\n</available_skills>"
-    )
+    assert session.catalog() == "<available_skills>\n- style: Does a thing.\n</available_skills>"
     news = session.touch("pkg/api/src/not-yet.ts")
     assert news.text == (
         '<nested-skills scope="pkg/api">\n'
@@ -128,7 +129,7 @@ def test_a_session_walks_only_when_it_must(repo):
 def test_on_conflict(root, home, on_conflict, announced, listed, bare):
     build(home, skill(".agents/skills/mine"), skill(".agents/skills/lint"))
     build(root, skill(".agents/skills/lint"), *(skill(f"p/.agents/skills/{n}") for n in ("lint", "mine", "native")))
-    session = ns.Session(root, on_conflict=on_conflict, global_skills=True, host_skills=["native"])
+    session = ns.Session(root, on_conflict=on_conflict, global_skills=True, host_skills=["native"], stable_prompt=False)
     news = session.touch("p/f")
     assert (news and news.names, names(session), session.find("lint").id) == (announced, listed, bare)
     assert [session.find(name).scope for name in (".:lint", "~:lint")] == [".", None]
@@ -216,7 +217,7 @@ def test_a_reveal_only_adds_to_the_end_of_the_catalog(start):
     for path in ("pkg/web/f", "pkg/f", "pkg/api/f"):
         before = session.catalog().removesuffix("</available_skills>")
         session.touch(path)
-        assert session.catalog().startswith(before + "<skill>")
+        assert session.catalog().startswith(before + "- ")
 
 
 def test_compaction_puts_recent_scopes_first_and_announces_again(start):
@@ -260,7 +261,7 @@ def test_a_state_of_version_1_opens(repo):
         "version": 1,
         "root": str(repo),
         "discovery": {"containers": [".agents/skills", ".claude/skills"], "max_depth": None, "strict": False},
-        "options": {"mode": "announce", "permissions": [{"db": "deny"}], "directory": str(repo), "trusted": True},
+        "options": {"stable_prompt": False, "permissions": [{"db": "deny"}], "directory": str(repo), "trusted": True},
         "conversation": {
             "names": {"style": "style", "lint": "pkg/web:lint", "widgets": "pkg/web:widgets"},
             "revealed": [["style", "style"], ["pkg/web:lint", "lint"], ["pkg/web:widgets", "widgets"]],
@@ -275,7 +276,7 @@ def test_a_state_of_version_1_opens(repo):
     assert session.touch("pkg/api/f").names == ["pkg/api:lint"]
 
 
-@pytest.mark.parametrize("damage", [{"version": 2}, {"conversation": {}}, {"root": None}, {"options": 3}])
+@pytest.mark.parametrize("damage", [{"version": 3}, {"conversation": {}}, {"root": None}, {"options": 3}])
 def test_a_damaged_state_is_refused(repo, damage):
     with pytest.raises(ValueError, match="not a state"):
         ns.Session.restore(ns.Session(repo).state() | damage)
@@ -303,7 +304,7 @@ def test_a_host_with_no_catalog_gets_an_opening_with_paths(start, repo):
     session = start(has_catalog=False, pinned=["pkg/web"])
     news = session.opening(known=lambda found: found.name == "widgets")
     assert news.names == ["style", "lint"]
-    assert f"- style: Does a thing.\n  File: {repo}/.agents/skills/style/SKILL.md" in news.text
+    assert f"Each is in {repo}/.agents/skills/NAME/SKILL.md\n- style: Does a thing." in news.text
     assert "<" not in news.text
     assert session.touch("pkg/web/f") is None
 
@@ -349,7 +350,9 @@ def test_a_wrong_option_is_named(start, options, error):
 @pytest.mark.parametrize("end", ["deleted", "manual", "forgotten"])
 def test_the_roots_skill_returns_when_an_override_ends(root, end):
     session = ns.Session(
-        build(root, skill(".agents/skills/lint"), skill("a/.agents/skills/lint")), on_conflict="override"
+        build(root, skill(".agents/skills/lint"), skill("a/.agents/skills/lint")),
+        on_conflict="override",
+        stable_prompt=False,
     )
     session.touch("a/f")
     if end == "deleted":
@@ -384,15 +387,16 @@ def test_restore_can_switch_stable_prompt(start, stable_prompt):
     assert names(session) == (["style"] if stable_prompt else ["style", "lint"])
 
 
-def test_a_stable_catalog_never_refills_or_loses_a_skill_to_a_namesake(root):
-    build(root, *(skill(f"a/.agents/skills/{name}") for name in "xyz"), {"a/b/": ""})
-    session = ns.Session(root, stable_prompt=True, budget=30, directory="a/b")
-    build(root, skill("a/b/.agents/skills/y"))
-    shutil.rmtree(root / "a/.agents/skills/x")
-    assert (ids(session.listed().values()), ids(session.omitted())) == (["a:y"], ["a:z"])
-    build(root, skill("a/.agents/skills/x"))
-    assert names(session) == ["y"]
-    assert "a:x" in ids([*(news := session.touch("f")).skills, *news.omitted])
+def test_a_fixed_catalog_never_refills_or_loses_a_skill_to_a_namesake(root):
+    build(root, *(skill(f"a/.agents/skills/s{number:02}") for number in range(40)), {"a/b/": ""})
+    session = ns.Session(root, budget=125, directory="a/b")
+    assert names(session) == ["s00", "s01"]
+    build(root, skill("a/b/.agents/skills/s01"))
+    shutil.rmtree(root / "a/.agents/skills/s00")
+    assert (ids(session.listed().values()), "a:s02" in ids(session.omitted())) == (["a:s01"], True)
+    build(root, skill("a/.agents/skills/s00"))
+    assert names(session) == ["s01"]
+    assert "a:s00" in ids(session.touch("f").skills)
 
 
 def test_the_scope_table_leaves_out_what_compaction_lists(start):

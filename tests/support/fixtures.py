@@ -1,6 +1,7 @@
 """Trees in a few lines, and the command as a user runs it."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -58,6 +59,11 @@ def run(*arguments, cwd=None, input="", env=None, **options):
     )
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def names_in(text):
+    """The names in a catalog or an announcement, with a description or without."""
+    return re.findall(r"(?m)^- (\S+?)(?:: .*| \(in .*)?$", text)
 
 
 def ids(skills):

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from fixtures import run
+from fixtures import names_in, run
 
 HOSTS = ("codex", "gemini", "claude")
 
@@ -17,7 +17,7 @@ class Reply:
         self.message = self.json.get("systemMessage", "")
         self.decision = specific.get("permissionDecision") or self.json.get("decision")
         self.reason = specific.get("permissionDecisionReason") or self.json.get("reason", "")
-        self.names = [line[2:].partition(": ")[0] for line in self.context.splitlines() if line.startswith("- ")]
+        self.names = names_in(self.context)
 
 
 class Conversation:

@@ -36,9 +36,10 @@ def test_every_block_keeps_its_shape(scope, name, description, body, mode):
     with tempfile.TemporaryDirectory() as folder:
         session = ns.Session(build(Path(folder), hostile_skill(scope, name, description, body)), mode=mode)
         table, news = session.scope_table(), session.touch(scope)
-        (entry,) = ElementTree.fromstring(session.catalog())
-        assert [child.tag for child in entry] == ["name", "description", "location"]
-        content = session.load(entry[0].text)
+        session.compacted()
+        block = ElementTree.fromstring(session.catalog())
+        assert (len(block), len(session.catalog().splitlines())) == (0, 3)
+        content = session.load(news.names[0])
         assert tags(content, "skill_content") == tags(content, "skill_files") == ["", "/"]
         assert tags(content, "nested-skills") == tags(content, "available_skills") == []
         assert tags(news.text, "nested-skills") == ["", "/"]

@@ -5,8 +5,8 @@ from functools import cache
 
 from .. import _core
 
-# o200k cuts text into pieces before it merges bytes, and always cuts between ">\n" and "<". So counts add up there.
-_PIECE_END = re.compile(r"(?<=>\n)(?=<)")
+# o200k cuts text into pieces before it merges bytes, always before a line's "-" or "<". So counts add up there.
+_PIECE_END = re.compile(r"(?<=\n)(?=[-<])")
 
 
 class O200kCounter:

@@ -13,7 +13,7 @@ from ..session.session import Session, open_session, settings_for
 from ..settings.checks import count
 from ..settings.options import Settings
 from ..settings.types import ConversationOptions
-from ..text.catalog import Entry
+from ..text.entry import Entry, description_of
 from .caching import Scenario
 from .counting import O200kCounter
 from .report import BudgetCut, Caching, CostReport, History, ScopeCost, SkillCost
@@ -51,7 +51,10 @@ def cost(
     at_start, table = meter.count(start.catalog()), meter.count(start.scope_table())
     scopes = [meter.scope(scope) for scope in meter.scopes]
     by_cost = sorted(scopes, key=lambda scope: scope.tokens)
-    skills = [SkillCost(skill.id, meter.count(f"{Entry(skill, name).markup}\n")) for name, skill in listed.items()]
+    skills = [
+        SkillCost(skill.id, meter.count(f"{Entry(skill, name, description_of(skill, name)).line()}\n"))
+        for name, skill in listed.items()
+    ]
     return CostReport(
         tokenizer=_core.TOKENIZER if counter is None else getattr(counter, "__name__", type(counter).__name__),
         note=_NOTE,
@@ -95,8 +98,7 @@ class _Meter:
     def scope(self, scope: str) -> ScopeCost:
         session = self._entered(scope)
         catalog = session.catalog()
-        omitted = _ids(session.omitted()) if "\n<note>" in catalog else []
-        return ScopeCost(scope, self.count(catalog), catalog.count("\n<skill>"), omitted)
+        return ScopeCost(scope, self.count(catalog), len(session.listed()), _ids(session.omitted()))
 
     def caching(self, scenario: Scenario, by_cost: list[ScopeCost], ungated: Session, table: int) -> Caching:
         first = max(0, (len(by_cost) - scenario.reveals) // 2)

@@ -11,7 +11,7 @@ from ..settings.options import for_core
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable
 
     from .._core import Index, Skill
     from ..settings.types import StrPath
@@ -22,40 +22,66 @@ class View:
         self, index: Index, live: bool, is_trusted: Callable[[Skill], bool] | None = None, may_walk: bool = True
     ) -> None:
         self.index = index
+        self.may_walk = may_walk
         self._live = live
         self._is_trusted = is_trusted
-        self._may_walk = may_walk
+        self._holds = 0
+        self._is_current = False
 
     def check(self, paths: Iterable[str]) -> None:
         """Reads again the root and the ancestors of `paths`."""
-        if self._live:
+        if self._live and not self._is_current:
             self.index = self.index.refresh(".", *filter(is_nameable, paths))
 
-    def walk(self, again: bool = False) -> tuple[Skill, ...]:
-        if not self._may_walk:
-            self.index = self.index if self.index.walked else self.index.refresh(".")
-        elif not self.index.walked or (again and self._live):
-            from .walk import findings
-
-            self.index = self.index.refresh()
-            log(lambda: findings(self.index))
+    def walk(self) -> tuple[Skill, ...]:
+        """Every skill. The tree is walked only if it never was."""
+        if not self.index.walked:
+            self.read_all()
         return self.index.skills
 
-    def covering(self, place: str) -> list[Skill]:
-        """`skills_for`, except that an untrusted skill shadows nothing."""
-        if self._is_trusted is None:
-            return self.index.skills_for(place)
+    def read_all(self) -> None:
+        """Reads the whole tree again, where that is allowed."""
+        if self._is_current or (self.index.walked and not self._live):
+            return
+        if not self.may_walk:
+            self.index = self.index.refresh(".")
+            return
+        from .walk import findings
+
+        before, self.index = self.index, self.index.refresh()
+        self._is_current = self._holds > 0
+        if self.index is not before:
+            log(lambda: findings(self.index))
+
+    def __enter__(self) -> None:
+        """Within the block, one reading of the whole tree serves every question."""
+        self._holds += 1
+
+    def __exit__(self, *exception: object) -> None:
+        self._holds -= 1
+        self._is_current &= self._holds > 0
+
+    def at(self, key: tuple[str, str]) -> Skill | None:
+        """The skill with a scope and a name, as last read. The scope of a global skill is `""`."""
+        return self.index._skill(key[0] or None, key[1])
+
+    def gated(self, place: str) -> list[Skill]:
+        """The skills that a touch of `place` reveals, the deepest first."""
+        return self._unshadowed(self.index._gated_for(place))
+
+    def everywhere(self) -> list[Skill]:
+        """The root's skills that wait for no touch, then the global ones that they do not replace."""
+        return self._unshadowed(skill for skill in self.index.skills_for(".", shadowed=True) if not skill.is_gated)
+
+    def _unshadowed(self, deepest_first: Iterable[Skill]) -> list[Skill]:
+        """An untrusted skill shadows nothing."""
         skills = []
         nearest: dict[str, Skill] = {}
-        for skill in self.index.skills_for(place, shadowed=True):
-            if skill.name not in nearest or not self._is_trusted(nearest[skill.name]):
+        for skill in deepest_first:
+            if skill.name not in nearest or (self._is_trusted and not self._is_trusted(nearest[skill.name])):
                 nearest[skill.name] = skill
                 skills.append(skill)
         return skills
-
-    def everywhere(self) -> list[Skill]:
-        """The root's skills, then the global ones that they do not replace."""
-        return self.covering(".")
 
     def by_id(self, skill_id: str) -> Skill | None:
         """The skill with this id, or `.:name`, as it is on disk now."""
@@ -66,15 +92,6 @@ class View:
         self.check(scopes)
         candidates = (skill for scope in scopes for skill in self.index.skills_in(None if scope == "~" else scope))
         return next((skill for skill in candidates if skill_id in (skill.id, skill.qualified_name)), None)
-
-    def by_name(self, name: str, nearby: list[str]) -> Iterator[Skill]:
-        """Every skill of this name, best first: root and global, those that cover `nearby`, then the whole tree's."""
-        self.check(nearby)
-        yield from (skill for place in (".", *nearby) for skill in self.covering(place) if skill.name == name)
-        for again in (False, True) if self.index.walked else (False,):
-            for skill in self.ranked(skill for skill in self.walk(again) if skill.name == name):
-                if (current := self.by_id(skill.id)) is not None:
-                    yield current
 
     def ranked(self, skills: Iterable[Skill]) -> list[Skill]:
         """Deepest scope first, then by container rank, then in path order."""

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 LOAD_TOOL = "load_skill"
 LOAD_DESCRIPTION = "Load a skill's instructions. Give its name as it was listed or announced."
+SEARCH_TOOL = "search_skills"
+SEARCH_DESCRIPTION = "Find skills by topic, those that are not listed too. Give a few words about the task."
 
 _ADVICE = f"When a task fits the description of one of these skills, call {LOAD_TOOL} with its name before going on."
 _ROOM_FOR_POINTERS = 1000  # bytes that an invoked skill leaves for the others in the message
@@ -57,9 +59,9 @@ class Driver:
         self.shell_sees_mount = True
 
     def instructions(self) -> str:
-        """For the system prompt of an agent with a `load_skill` tool; `""` if there is nothing to say."""
-        catalog = self.session.catalog()
-        return catalog and f"{_ADVICE}\n{catalog}"
+        """The catalog and the scope table, for the system prompt of an agent with `load_skill` and `search_skills`."""
+        catalog = self.session.catalog() if self.session.settings.has_catalog else ""
+        return "\n\n".join(filter(None, [catalog and f"{_ADVICE}\n{catalog}", self.session.scope_table()]))
 
     def before_tool(self, tool: str, arguments: object = None) -> Verdict:
         """Whether a call may run. `arguments` are as the model gave them: a mapping, its JSON text, or bare text."""
@@ -70,7 +72,7 @@ class Driver:
         return self.after(self.read_call(tool, arguments))
 
     def user_message(self, text: str) -> str:
-        """What to add to a message that the user wrote: the skills that it invokes, and those of its `@paths`."""
+        """What to add to a message that the user wrote: the skills that it invokes, touches or fits."""
         return self.read_message(text).text
 
     def load(self, name: str, *, agreed: bool = False) -> str:
@@ -86,6 +88,11 @@ class Driver:
             if (message := self.session.mount.in_message(str(error))) != str(error):
                 raise SkillError(message) from error
             raise
+
+    def search(self, query: str) -> str:
+        """The result of the `search_skills` tool."""
+        news = self.session.search(query)
+        return news.text if news else "No skill matches that. Try other words, or go on without one."
 
     # The steps of the methods above, for an adapter whose host has a working directory or a limit of its own.
 
@@ -111,14 +118,34 @@ class Driver:
 
         return Guard(self.session, self.consent, self.host_skills)
 
-    def after(self, call: Touches, max_bytes: int | None = None) -> Announcement | None:
-        news = self.session.touch(*call.paths, max_bytes=max_bytes, known=lambda s: self.host_skills.shows(s, call))
-        self.consent.scopes.update(dict.fromkeys(self.session.scopes(call.paths)))
+    def after(self, call: Touches, max_bytes: int | None = None, also: Iterable[str] = ()) -> Announcement | None:
+        """What a call wrote always reveals its skills, and so do the paths in `also`. The rest may be a survey."""
+        self._note_skills_read(call)
+        news = self.session.touch(
+            *call.writes,
+            *also,
+            surveyed=call.paths,
+            written=bool(call.writes),
+            max_bytes=max_bytes,
+            known=lambda skill: self.host_skills.shows(skill, call),
+        )
+        self.consent.scopes.update(dict.fromkeys(self.session.scopes()))
         return news
 
+    def _note_skills_read(self, call: Touches) -> None:
+        files = [*call.reads, *filter(None, [self.host_skills.file_loaded_by(call, self.consent.scopes)])]
+        if files := [file for file in files if file.casefold().endswith("skill.md")]:
+            from .loading import skills_at
+
+            for skill in (skill for file in files for skill in skills_at(file, self.session.index)[:1]):
+                self.session.report("loaded", skill, "for the model, which read its file")
+
     def opening(self, max_bytes: int | None = None) -> Announcement | None:
-        """For a host with no catalog of ours: what one would list, less what the host lists itself."""
-        return self.session.opening(max_bytes=max_bytes, known=lambda skill: self.host_skills.shows(skill, None))
+        """For a host with no catalog of ours: what one would list, less what the host lists, and the scope table."""
+        return self.session.opening(max_bytes=max_bytes, known=self._is_listed_by_host, scope_table=True)
+
+    def _is_listed_by_host(self, skill: Skill) -> bool:
+        return self.host_skills.shows(skill, None)
 
     def read_message(
         self,
@@ -133,42 +160,49 @@ class Driver:
 
         `files` are those that the host attached to the message.
         """
-        call = in_message(text, directory or self.session.directory, self.session.mount, files)
-        additions = Additions()
+        session, additions = self.session, Additions()
+        call = in_message(text, directory or session.directory, session.mount, files)
 
         def room() -> int | None:
             return None if max_bytes is None else max(0, max_bytes - size(additions.text) - len("\n\n"))
 
-        if is_users:
-            self.consent.begin_turn(text)
-            for path in call.reads:
-                if path.casefold().endswith("skill.md"):
-                    self.consent.invoke(path)
-            for skill, name in self._invoked_by(text).items():
-                self.consent.invoke(skill.location)
-                is_sent = self.host_skills.expands(skill, name, text)
-                additions.invoked[skill] = "" if is_sent else self._content_or_pointer(skill, name, room())
-        additions.news = self.after(call, room())
+        with session._one_reading():
+            if is_users:
+                self.consent.begin_turn(text)
+                for path in call.reads:
+                    if path.casefold().endswith("skill.md"):
+                        self.consent.invoke(path)
+                for skill, (name, arguments) in self._invocations(text).items():
+                    self.consent.invoke(skill.location)
+                    is_sent = self.host_skills.expands(skill, name, text)
+                    additions.invoked[skill] = "" if is_sent else self._attached(skill, name, arguments, room())
+                    if is_sent:
+                        session.report("loaded", skill, "for the user, by the host")
+            additions.news = self.after(call, room())
+            # Whoever chose a skill or a command needs no advice.
+            if not additions.invoked and not text.lstrip().startswith("/") and "<skill_content" not in text:
+                additions.suggestion = session.suggest(text, max_bytes=room(), known=self._is_listed_by_host)
         return additions
 
-    def _invoked_by(self, text: str) -> dict[Skill, str]:
+    def _invocations(self, text: str) -> dict[Skill, tuple[str, str]]:
         text = self.host_skills.invocations_in(text)
-        # A hook cannot afford a walk.
-        return self.session.invoked(text, walk=self.session.settings.has_catalog) if "@" in text or "/" in text else {}
+        return self.session.invocations(text) if "@" in text or "/" in text else {}
 
-    def _content_or_pointer(self, skill: Skill, name: str, room: int | None) -> str:
+    def _attached(self, skill: Skill, name: str, arguments: str, room: int | None) -> str:
+        """An invoked skill's content; or, if that cannot be had or has no room, where to read it."""
+        try:
+            content = self.session.content(skill, name, arguments)
+        except (SkillError, OSError):
+            content = ""
+        if content and (room is None or size(content) <= room - _ROOM_FOR_POINTERS):
+            self.session.report("loaded", skill, "for the user")
+            return content
         file = self.session.shown_path(skill.location)
         pointer = without_tags(one_line(f"The user invoked the skill {name}. Read it now: {file}"))
-        try:
-            content = self.session.content(skill, name, by="user")
-        except (SkillError, OSError):
-            content = pointer
-        if room is None or size(content) <= room - _ROOM_FOR_POINTERS:
-            return content
-        return pointer if size(pointer) <= room else ""
+        return pointer if room is None or size(pointer) <= room else ""
 
-    def invoke(self, name: str) -> str:
+    def invoke(self, name: str, arguments: str = "") -> str:
         """The skill that the user chose from a menu, or by a command of the host's."""
-        content = self.session.load(name, by="user")
+        content = self.session.load(name, by="user", arguments=arguments)
         self.consent.invoke(self.session.find(name, by="user").location)
         return content

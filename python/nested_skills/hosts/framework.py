@@ -6,39 +6,39 @@ and a framework that cuts a long result short has already done so.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .._core import Index
-from ..driver.driver import LOAD_TOOL, Driver
+from ..driver.driver import LOAD_TOOL, SEARCH_TOOL, Driver
 from ..driver.verdict import Verdict
 from ..errors import SkillError
 from ..session.session import Session, open_session, settings_for
 from ..settings.types import StrPath, ToolKind
-from ..text.announcement import holds_announcement
+from ..text.announcement import Announcement, before_announcements, has_our_text
 
 STATE_KEY = "nested_skills"
+OUR_TOOLS = (LOAD_TOOL, SEARCH_TOOL)
 
 _Holder = TypeVar("_Holder")
 
 
-@dataclass(frozen=True)
-class ToolResult:
-    """A tool call that succeeded, and the text that it gave."""
+USER = ""
+"""In place of a tool's name, for a message of the user's."""
 
-    call_id: str
+
+@dataclass(frozen=True)
+class Step:
+    """A tool call that succeeded and the text that it gave, or a message of the user's."""
+
+    id: str
     tool: str
     arguments: dict[str, Any]
     text: str
     turn: int
     """The same for calls that the model made together, and greater for later ones."""
-
-
-def loads_first(results: Iterable[tuple[_Holder, ToolResult]]) -> list[tuple[_Holder, ToolResult]]:
-    """The order to announce in. A load has already shown its name, so no touch of the same turn may take that."""
-    return sorted(results, key=lambda pair: (pair[1].turn, pair[1].tool != LOAD_TOOL))
 
 
 class AgentSetup:
@@ -79,32 +79,49 @@ class History:
 
     def __init__(self, driver: Driver, announced_in: set[str], is_new: bool) -> None:
         self.driver = driver
-        self.is_new = is_new
-        """Nothing was saved, so every result in the history is still to be announced for, and not only the latest."""
+        self._is_new = is_new
         self._announced_in = announced_in
-        """The calls whose results carry an announcement."""
+        """The steps whose text has an announcement or a skill's content."""
 
-    def announce(self, result: ToolResult) -> str | None:
-        """The announcement to append to a result, unless an earlier run has appended it."""
-        if result.tool == LOAD_TOOL:
-            self.note_load(result.arguments)
+    def follow(self, steps: Sequence[tuple[_Holder, Step]], latest_turn: int) -> Iterator[tuple[_Holder, str]]:
+        """The texts to append to the steps of the latest turn. If no state was saved, earlier ones are replayed."""
+        self.notice_compaction(step for _, step in steps)
+        # Our own tools have shown their names already, so no touch of the same turn may take those.
+        for holder, step in sorted(steps, key=lambda pair: (pair[1].turn, pair[1].tool not in OUR_TOOLS)):
+            if step.turn >= latest_turn:
+                news = self._announce(step)
+            elif self._is_new and (step.tool != USER or has_our_text(step.text)):
+                with self.driver.session._unreported():
+                    news = self._announce(step)
+            else:
+                continue
+            if has_our_text(step.text) or (news and news.skills):
+                self._announced_in.add(step.id)
+            if news and news.text not in step.text and not (step.tool == USER and has_our_text(step.text)):
+                yield holder, news.text
+        self._is_new = False
+
+    def _announce(self, step: Step) -> Announcement | None:
+        if step.tool == USER:
+            # A framework does not say whether a person or another agent wrote it, so it invokes nothing.
+            return self.driver.read_message(before_announcements(step.text), is_users=False).announcement
+        if step.tool in OUR_TOOLS:
+            self.repeat(step.tool, step.arguments)
             return None
-        news = self.driver.after_tool(result.tool, result.arguments)
-        if news is None:
-            return None
-        if news.skills:
-            self._announced_in.add(result.call_id)
-        return None if news.text in result.text else news.text
+        return self.driver.after_tool(step.tool, step.arguments)
 
-    def note_load(self, arguments: dict[str, Any]) -> None:
-        """The tool may have run on a copy of the session, and a name must go on meaning what it loaded."""
-        with suppress(SkillError, TypeError):
-            self.driver.session.note_load(self.driver.session.find(arguments.get("name", "")))
+    def repeat(self, tool: str, arguments: dict[str, Any]) -> None:
+        """One of our tools may have run on a copy of the session, and the names that it showed must hold here too."""
+        session = self.driver.session
+        with suppress(SkillError, TypeError), session._unreported():
+            if tool == LOAD_TOOL:
+                session.note_load(session.find(arguments.get("name", "")))
+            elif tool == SEARCH_TOOL:
+                session.search(arguments.get("query", ""))
 
-    def notice_compaction(self, visible: Iterable[ToolResult]) -> None:
-        """However the history was shortened, what matters is whether the model can still see each announcement."""
-        still_seen = (result.call_id for result in visible if holds_announcement(result.text))
-        if self._announced_in and self._announced_in.difference(still_seen):
+    def notice_compaction(self, visible: Iterable[Step]) -> None:
+        """However the history was shortened, what matters is whether the model can still see all that we sent."""
+        if self._announced_in and self._announced_in.difference(s.id for s in visible if has_our_text(s.text)):
             self.driver.session.compacted()
             self._announced_in.clear()
 

@@ -13,16 +13,17 @@ from pydantic_ai.messages import (
     ModelRequest,
     ToolCallPart,
     ToolReturnPart,
+    UserPromptPart,
     post_compaction_window,
 )
 from pydantic_ai.models import ModelRequestContext
 
 from .._core import Index
-from ..driver.driver import LOAD_DESCRIPTION, LOAD_TOOL
+from ..driver.driver import LOAD_DESCRIPTION, LOAD_TOOL, SEARCH_DESCRIPTION, SEARCH_TOOL
 from ..errors import SkillError
 from ..settings.checks import flag
 from ..settings.types import SessionOptions, StrPath, ToolKind
-from .framework import STATE_KEY, AgentSetup, History, ToolResult, cannot_ask, loads_first
+from .framework import STATE_KEY, USER, AgentSetup, History, Step, cannot_ask
 
 
 @dataclass
@@ -67,7 +68,15 @@ class NestedSkills(AbstractCapability[Any]):
             except (SkillError, OSError) as error:
                 raise ToolFailed(str(error)) from None
 
-        return FunctionToolset([Tool(load, name=LOAD_TOOL, description=LOAD_DESCRIPTION)])
+        def search(ctx: RunContext[Any], query: str) -> str:
+            return self._history(ctx).driver.search(query)
+
+        return FunctionToolset(
+            [
+                Tool(load, name=LOAD_TOOL, description=LOAD_DESCRIPTION),
+                Tool(search, name=SEARCH_TOOL, description=SEARCH_DESCRIPTION),
+            ]
+        )
 
     # The disk is read, and callbacks run, off the event loop.
     async def before_run(self, ctx: RunContext[Any]) -> None:
@@ -108,19 +117,14 @@ class NestedSkills(AbstractCapability[Any]):
 
     def _instructions(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> str:
         history = self._history(ctx)
-        history.notice_compaction(result for _, result in _results(post_compaction_window(messages)))
+        history.notice_compaction(step for _, step in _steps(post_compaction_window(messages)))
         return history.driver.instructions()
 
     def _with_announcements(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
-        """Appends announcements to the latest tool results, and saves the state where the model is not sent it."""
+        """Appends to the latest results and the user's message, and saves the state where the model is not sent it."""
         history, visible = self._history(ctx), post_compaction_window(messages)
-        history.notice_compaction(result for _, result in _results(visible))
-        last_response = max((at for at, message in enumerate(visible) if message.kind == "response"), default=0)
-        changed = {}
-        for part, result in loads_first(_results(visible if history.is_new else visible[last_response:])):
-            if news := history.announce(result):
-                changed[id(part)] = replace(part, content=_appended(part.content, news))
-        history.is_new = False
+        followed = history.follow(list(_steps(visible)), sum(message.kind == "response" for message in visible))
+        changed = {id(part): replace(part, content=_appended(part.content, news)) for part, news in followed}
         *earlier, last = [
             replace(message, parts=[changed.get(id(part), part) for part in message.parts])
             if isinstance(message, ModelRequest) and any(id(part) in changed for part in message.parts)
@@ -142,15 +146,23 @@ def _saved(messages: Sequence[ModelMessage]) -> Any:
     return next((m.metadata[STATE_KEY] for m in reversed(messages) if m.metadata and STATE_KEY in m.metadata), None)
 
 
-def _results(messages: Sequence[ModelMessage]) -> Iterator[tuple[ToolReturnPart, ToolResult]]:
+def _steps(messages: Sequence[ModelMessage]) -> Iterator[tuple[ToolReturnPart | UserPromptPart, Step]]:
     calls: dict[str, ToolCallPart] = {}
-    for turn, part in ((at, part) for at, message in enumerate(messages) for part in message.parts):
-        if isinstance(part, ToolCallPart):
-            calls[part.tool_call_id] = part
-        elif isinstance(part, ToolReturnPart) and part.outcome == "success" and (call := calls.get(part.tool_call_id)):
-            items = part.content if isinstance(part.content, list) else [part.content]
-            text = "\n".join(item for item in items if isinstance(item, str))
-            yield part, ToolResult(call.tool_call_id, call.tool_name, call.args_as_dict(), text, turn)
+    turn = 0
+    for message in messages:
+        turn += message.kind == "response"
+        for part in message.parts:
+            if isinstance(part, ToolCallPart):
+                calls[part.tool_call_id] = part
+            elif isinstance(part, UserPromptPart):
+                yield part, Step(part.timestamp.isoformat(), USER, {}, _text_of(part.content), turn)
+            elif isinstance(part, ToolReturnPart) and part.outcome == "success" and part.tool_call_id in calls:
+                call = calls[part.tool_call_id]
+                yield part, Step(call.tool_call_id, call.tool_name, call.args_as_dict(), _text_of(part.content), turn)
+
+
+def _text_of(content: Any) -> str:
+    return "\n".join(item for item in (content if isinstance(content, list) else [content]) if isinstance(item, str))
 
 
 def _appended(content: Any, news: str) -> Any:

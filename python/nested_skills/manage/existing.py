@@ -41,7 +41,8 @@ def choose_even_broken(
 def _loaded(name: str, view: View) -> _core.Skill:
     if ":" in name and (exact := view.by_id(name)):
         return exact
-    skills = view.walk(again=True)
+    view.read_all()
+    skills = view.index.skills
     namesakes = [skill for skill in skills if skill.name == name]
     if len(namesakes) > 1:
         raise AmbiguousSkillError(name, [skill.qualified_name for skill in namesakes])

@@ -1,154 +1,211 @@
-"""Which skills a conversation's catalog lists, in what order and under what names."""
+"""Which skills a conversation may see and starts with, and the catalog that lists them."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
+from .._core import Skill
 from ..base.log import log
-from ..text import catalog
-from ..text.catalog import Entry
+from ..base.mount import NO_MOUNT
+from ..discovery.view import View
+from ..policy.access import Access
+from ..settings.options import Settings
+from ..text.entry import Entry, description_of
+from .names import Names
+from .state import DESCRIBED, SessionState, checksum, key_of
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from .._core import Skill
-    from ..discovery.view import View
-    from ..policy.access import Access
-    from ..settings.options import Settings
-    from .conversation import Conversation
+_SCOPES_KEPT_BY_A_COMPACTION = 8
 
 
 class Listing:
-    def __init__(self, view: View, access: Access, conversation: Conversation, settings: Settings) -> None:
-        self._view = view
-        self._access = access
-        self._conversation = conversation
-        self._settings = settings
-        self._host_names = frozenset(settings.host_skills)
+    def __init__(self, view: View, access: Access, state: SessionState, settings: Settings) -> None:
+        self.view, self.access, self.state, self.settings = view, access, state, settings
+        self.names = Names(view, access, state, settings)
+        self.mount = NO_MOUNT
         self.directory = view.index.locate(settings.directory or ".") or "."
         self._pinned = [self._pinned_scope(path) for path in settings.pinned]
 
+    def policy(self) -> int:
+        """Changes with the permissions, and with the trust in the root, for which one of its skills stands."""
+        settings = self.settings
+        sample = self.view.index.skills_in(".")[:1] if callable(settings.trusted) else []
+        # A function's address differs from one process to the next, and its name does not.
+        layers = [getattr(layer, "__qualname__", layer) for layer in settings.permissions]
+        return checksum(repr((bool(settings.trusted) and all(map(self.access.is_trusted, sample)), layers)))
+
     def _pinned_scope(self, path: str) -> str:
-        scope = self._view.index.locate(path)
+        scope = self.view.index.locate(path)
         if scope is None:
             raise ValueError(f"pinned must name directories inside the root, not {path!r}")
         return scope
 
-    def start_scopes(self) -> list[str]:
-        ungated = () if self._settings.gate else (skill.scope for skill in self._view.walk())
-        return [self.directory, *self._pinned, *filter(None, dict.fromkeys(ungated))]
-
-    def start_skills(self) -> list[Skill]:
-        """What is listed before any touch, those with first claim first."""
-        index = self._view.index
-        skills = [*self._view.everywhere(), *self._view.covering(self.directory)]
-        skills += (skill for scope in self._pinned for skill in index.skills_in(scope))
-        skills += () if self._settings.gate else (skill for skill in self._view.walk() if skill.is_nested)
-        return list({skill.id: skill for skill in skills}.values())
-
-    def reveal(self, skills: Iterable[Skill]) -> list[Entry]:
-        """Names those of `skills` that the model may see. Root and global skills choose their names first."""
-        visible = self.visible(skills)
-        override = self._settings.on_conflict == "override"
-        for skill in sorted(visible, key=lambda skill: skill.is_nested):
-            self._conversation.reveal(skill, self._host_names, override)
-        shown = (skill for skill in visible if not self._conversation.is_overridden(skill.id))
-        return [Entry(skill, self._conversation.revealed[skill.id]) for skill in shown]
+    @property
+    def how_to_search(self) -> str:
+        usual = "call search_skills" if self.settings.has_catalog else "run: nested-skills search --by model QUERY"
+        return f"To find a skill by topic, {self.settings.search_with or usual}"
 
     def visible(self, skills: Iterable[Skill]) -> list[Skill]:
-        reserved = self._reserved_names() if self._settings.on_conflict == "skip" else frozenset()
-        visible, hidden = [], []
-        for skill in skills:
-            reason = self._access.why_hidden(skill)
-            if reason is None and reserved and skill.name in reserved and skill.is_nested:
-                reason = "on_conflict is skip, and a root, global or host skill has its name"
-            if reason is None:
-                visible.append(skill)
-            else:
-                hidden.append((skill, reason))
-        if hidden:
-            log(lambda: (f"hidden {skill.id}: {reason}" for skill, reason in hidden))
-        return visible
+        """Those that the model may hear of."""
+        reasons = {skill: self.why_hidden(skill) for skill in skills}
+        if any(reasons.values()):
+            log(lambda: (f"hidden {skill.id}: {reason}" for skill, reason in reasons.items() if reason))
+        return [skill for skill, reason in reasons.items() if reason is None]
 
-    def _reserved_names(self) -> frozenset[str]:
-        return self._host_names | {skill.name for skill in filter(self._access.is_trusted, self._view.everywhere())}
+    def why_hidden(self, skill: Skill) -> str | None:
+        if reason := self.access.why_hidden(skill):
+            return reason
+        if self.settings.on_conflict == "skip" and skill.is_nested and self.names.is_reserved(skill.name):
+            return "on_conflict is skip, and a root, global or host skill has its name"
+        return None
 
-    def name_for_load(self, skill: Skill) -> str:
-        conversation = self._conversation
-        if skill.id in conversation.revealed and not conversation.is_overridden(skill.id):
-            return conversation.revealed[skill.id]
-        return conversation.bind(skill, self._host_names, override=False)
+    def entries(self, skills: Iterable[Skill], by_path: bool = False) -> list[Entry]:
+        """Visible skills under the names that they would be shown by. None of those is bound yet."""
+        return [self.entry(skill, name, by_path) for skill, name in self.names.propose(skills).items()]
+
+    def entry(self, skill: Skill, name: str, by_path: bool) -> Entry:
+        description = description_of(skill, name) if self.access.describes(skill) else ""
+        return Entry(skill, name, description, self.mount.shown(skill.location) if by_path else "")
+
+    def start_skills(self) -> list[Skill]:
+        """What is listed before any touch, in the catalog's order."""
+        everything = () if self.settings.gate else self.view.walk()
+        return list(dict.fromkeys([*self.view.everywhere(), *self._near(), *(s for s in everything if s.is_gated)]))
+
+    def _near(self) -> list[Skill]:
+        pinned = (skill for scope in self._pinned for skill in self.view.index.skills_in(scope))
+        return [*self.view.gated(self.directory), *pinned]
+
+    def _worked_with(self, touched: Iterable[str]) -> list[Skill]:
+        woken = filter(None, map(self.view.at, self.state.woken))
+        return [*(skill for scope in touched for skill in self.view.gated(scope) if not skill.paths), *woken]
+
+    def current(self, recent_first: bool = False) -> list[Skill]:
+        """Reads the disk, and gives the visible skills of the start and of all that has been touched."""
+        state = self.state
+        ungated = () if self.settings.gate else dict.fromkeys(skill.scope for skill in self.view.walk())
+        self.view.check([self.directory, *self._pinned, *filter(None, ungated), *state.touched])
+        touched = reversed(state.touched) if recent_first else state.touched
+        skills = self.visible([*self.start_skills(), *self._worked_with(touched)])
+        if self.names.overrides():
+            self.names.end_overrides(set(map(key_of, skills)))
+        return skills
+
+    def by_claim(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Those that keep their description longest come first: where the agent started, then where it works."""
+        first = dict.fromkeys([*self._near(), *self._worked_with(reversed(self.state.touched))])
+        ranks = {skill: rank for rank, skill in enumerate(first)}
+        return sorted(entries, key=lambda entry: ranks.get(entry.skill, len(ranks)))
+
+    def reminder(self, by_path: bool) -> str:
+        """The skills that were loaded before a compaction, and may be loaded again."""
+        from ..text.drafts import reminder_of_loaded
+
+        self.view.check(scope for scope, _ in self.state.loaded if scope)
+        there = filter(None, map(self.view.at, self.state.loaded))
+        allowed = (s for s in there if self.access.is_trusted(s) and self.access.permission(s) != "deny")
+        return reminder_of_loaded(self.entry(skill, self.names.for_load(skill), by_path) for skill in allowed)
 
     def begin(self) -> None:
-        """Starts the catalog, or starts it again: start skills, then the most recently touched scopes."""
-        conversation = self._conversation
-        conversation.told.clear()
-        conversation.frozen = conversation.scope_table = None
-        if not self._settings.has_catalog:
-            return
-        entries = self._current(reversed(conversation.touched))
-        conversation.reorder(entry.skill.id for entry in entries)
-        listed, omitted = self.fitted(entries)
-        if self._settings.stable_prompt:
-            self._freeze(listed, omitted)
-        if self._settings.has_catalog:
-            # What the catalog shows from the start is no news. A touch still has bodies to add in inject mode.
-            known = () if self._settings.mode == "inject" else {entry.skill.id for entry in listed}
-            for skill in self.start_skills():
-                if skill.id in conversation.revealed and (skill.id in known or not skill.is_nested):
-                    conversation.tell(skill)
-        log(lambda: self._beginning(entries))
+        """Starts the conversation, or starts it again after a compaction."""
+        state = self.state
+        state.start_again()
+        state.touched = dict.fromkeys(list(state.touched)[-_SCOPES_KEPT_BY_A_COMPACTION:])
+        if self.settings.has_catalog:
+            state.scope_table = None
+            self._build(recent_first=True)
+            log(self._beginning)
 
-    def _beginning(self, entries: list[Entry]) -> Iterator[str]:
-        yield f"catalog starts in {self._view.index.location}"
-        yield from (f"listed {entry.skill.id} as {entry.name}" for entry in entries)
-        yield from (f"pinned {scope} has no skills" for scope in self._pinned if not self._view.index.skills_in(scope))
-        gated = (skill for skill in self._view.index.skills if skill.id not in self._conversation.revealed)
-        yield from (f"hidden {s.id}: until a file in {s.scope} is touched" for s in gated if s.is_nested)
+    def _build(self, recent_first: bool) -> None:
+        state = self.state
+        skills = self.current(recent_first)
+        state.reminder = state.reminder if state.is_opened else self.reminder(by_path=False)
+        listed, note = self._fitted(skills)
+        if self.settings.stable_prompt:
+            state.rows, state.note = {key_of(entry.skill): entry.description for entry in listed}, note
+        # The start is no news, even where the budget cut it. But a touch may still have a description or a body to add.
+        described = {entry.skill for entry in listed if entry.description and self.settings.mode != "inject"}
+        start = set(self.start_skills())
+        self.close_start(skill for skill in skills if skill in start and (not skill.is_gated or skill in described))
 
-    def resume(self) -> None:
-        """A restored conversation may have been saved with `stable_prompt` set the other way."""
-        if not self._settings.stable_prompt:
-            self._conversation.frozen = None
-        elif self._conversation.frozen is None:
-            self._freeze(*self.fitted(self.entries()))
+    def close_start(self, covered: Iterable[Skill]) -> None:
+        for skill in covered:
+            self.state.tell(skill)
+        self.state.is_opened, self.state.policy = True, self.policy()
+        self.state.start_checksum = self.start_checksum()
 
-    def _freeze(self, listed: list[Entry], omitted: list[Entry]) -> None:
-        frozen = {entry.skill.id: entry.description for entry in listed}
-        self._conversation.frozen = frozen | {entry.skill.id: "" for entry in omitted}
+    def start_checksum(self) -> int:
+        # JSON in JavaScript keeps only 53 bits.
+        return self.view.index._start_checksum() >> 11 ^ self.policy()
 
-    def entries(self) -> list[Entry]:
-        """Everything revealed that is still on disk and allowed."""
-        return self._current(self._conversation.touched)
+    def _beginning(self) -> Iterator[str]:
+        index = self.view.index
+        yield f"catalog starts in {index.location}"
+        yield from (f"listed {entry.skill.id} as {entry.name}" for entry in self.catalog()[0])
+        yield from (f"pinned {scope} has no skills" for scope in self._pinned if not index.skills_in(scope))
+        gated = (skill for skill in index if skill.is_gated and key_of(skill) not in self.state.rows)
+        yield from (f"hidden {s.id}: until a file in {', '.join(s.paths) or s.scope} is touched" for s in gated)
 
-    def _current(self, touched: Iterable[str]) -> list[Entry]:
-        self._view.check([*self.start_scopes(), *self._conversation.touched])
-        nested = (skill for scope in touched for skill in self._view.covering(scope) if skill.is_nested)
-        skills = list({skill.id: skill for skill in (*self.start_skills(), *nested)}.values())
-        if self._conversation.overridden():
-            self._conversation.end_overrides({skill.id for skill in self.visible(skills)})
-        return self.reveal(skills)
+    def catalog(self) -> tuple[list[Entry], str]:
+        """Its entries, and the text after them."""
+        state = self.state
+        if not self.settings.stable_prompt or not self.settings.has_catalog:
+            state.note = None
+            return self._fitted(self.current())
+        self.view.check(dict.fromkeys(scope for scope, _ in state.rows if scope))
+        policy = self.policy()
+        # New trust or permissions may let in skills that the catalog was made without.
+        has_grown = state.policy != policy and not all(map(state.knows, self.visible(self.view.everywhere())))
+        if state.note is None or has_grown:
+            self._build(recent_first=False)
+        state.policy = policy
+        return self._fixed(), state.note or ""
 
-    def fitted(self, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
-        """Given what `entries()` has just read: the catalog's entries, and those that its budget leaves out."""
-        return self._fit(entries) if self._conversation.frozen is None else self._frozen(self._conversation.frozen)
+    def _fitted(self, skills: list[Skill]) -> tuple[list[Entry], str]:
+        """Skills that are listed already keep their order, behind the root's and the global ones."""
+        from ..text import catalog
 
-    def _fit(self, entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
-        """Root and global skills, and those that override one, come first; the rest are in the order revealed."""
-        by_id, overriding = {entry.skill.id: entry for entry in entries}, self._conversation.overridden().values()
-        ordered = [by_id[key] for key in self._conversation.revealed if key in by_id]
-        ordered.sort(key=lambda entry: entry.skill.is_nested and entry.name not in overriding)
-        return catalog.fit(ordered, self._settings.budget)
+        state = self.state
+        places = {key: place for place, key in enumerate(state.rows)}
+        overrides = {key for key in self.names.overrides() if key[1] not in self.settings.host_skills}
 
-    def _frozen(self, frozen: dict[str, str]) -> tuple[list[Entry], list[Entry]]:
-        """A skill that is gone or no longer allowed is dropped for good, and nothing takes its place."""
-        conversation, index = self._conversation, self._view.index
-        places = [*self.start_scopes(), *conversation.touched]
-        on_disk = (skill for place in places for skill in index.skills_for(place, shadowed=True))
-        skills = {
-            skill.id: skill for skill in self.visible(dict.fromkeys(on_disk)) if skill.id in conversation.revealed
-        }
-        for key in frozen.keys() - skills.keys():
-            del frozen[key]
-            conversation.told.pop(key, None)
-        entries = {key: Entry(skills[key], conversation.revealed[key], text) for key, text in frozen.items()}
-        return [entries[key] for key in frozen if frozen[key]], [entries[key] for key in frozen if not frozen[key]]
+        def place(entry: Entry) -> tuple[bool, int]:
+            key = key_of(entry.skill)
+            return entry.skill.is_gated and key not in overrides, places.get(key, len(places))
+
+        entries = sorted(self.entries(skills), key=place)
+        order = {entry.skill: at for at, entry in enumerate(entries)}
+        listed, note = catalog.fit(self.by_claim(entries), self.settings.budget, self.how_to_search, state.reminder)
+        listed.sort(key=lambda entry: order[entry.skill])
+        for entry in listed:
+            self.names.bind(entry.skill, entry.name)
+        state.rows = dict.fromkeys((key_of(entry.skill) for entry in listed), "")
+        return listed, note
+
+    def _fixed(self) -> list[Entry]:
+        """A skill that is gone or no longer allowed is dropped, and nothing takes its place."""
+        state = self.state
+        skills = {key_of(skill): skill for skill in self.visible(filter(None, map(self.view.at, state.rows)))}
+        if dropped := state.rows.keys() - skills.keys():
+            state.rows = {key: text for key, text in state.rows.items() if key in skills}
+            # It is news again if it comes back, unless the history still describes it.
+            state.marks.forget(key for key in dropped if not state.marks.has(key, DESCRIBED))
+        return [Entry(skills[key], self.names.shown(key) or key[1], text) for key, text in state.rows.items()]
+
+    def omitted(self) -> list[Skill]:
+        """Those that the catalog would list but for its budget."""
+        listed = {entry.skill for entry in self.catalog()[0]}
+        skills = self.current()
+        if self.state.note is not None:
+            start = set(self.start_skills())
+            skills = [
+                skill for skill in skills if skill in start and not self.state.marks.has(key_of(skill), DESCRIBED)
+            ]
+            # One that is new since the catalog was fixed was not cut: it waits to be announced.
+            skills = [skill for skill in skills if skill.is_gated or self.state.knows(skill)]
+        return [skill for skill in self.names.propose(skills) if skill not in listed]
+
+    def hidden(self) -> list[Skill]:
+        """Walks the tree for the skills that a touch would reveal."""
+        everything = self.view.walk() if self.settings.mode != "off" else ()
+        shown = set(self.current())
+        return self.visible(skill for skill in everything if skill.is_gated and skill not in shown)

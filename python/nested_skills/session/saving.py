@@ -6,7 +6,7 @@ import os
 
 from ..base.paths import is_within
 from ..settings.options import PROGRAM, SESSION, Settings, discovery_options
-from .conversation import Conversation
+from .state import SessionState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 
     from .._core import Index
 
-_VERSION = 1
+_VERSION = 2
 
 
-def saved_state(index: Index, settings: Settings, conversation: Conversation) -> dict[str, Any]:
+def saved_state(index: Index, settings: Settings, conversation: SessionState) -> dict[str, Any]:
     return {
         "version": _VERSION,
         "root": index.location,
@@ -41,7 +41,7 @@ def _saved_options(root: str, settings: Settings) -> dict[str, Any]:
     return options
 
 
-def read_state(state: dict[str, Any]) -> tuple[str, Settings, Conversation]:
+def read_state(state: dict[str, Any]) -> tuple[str, Settings, SessionState]:
     """The root, the settings and the conversation. Raises `ValueError`."""
     conversation = read_conversation(state)
     try:
@@ -57,12 +57,16 @@ def _all_off(skill: object) -> tuple[str, str]:
     return "off", "a host_switch that was not given to restore()"
 
 
-def read_conversation(state: dict[str, Any]) -> Conversation:
+def read_conversation(state: dict[str, Any]) -> SessionState:
     try:
+        if state["version"] == 1:
+            from .upgrading import from_version_1
+
+            return from_version_1(state["conversation"])
         if state["version"] != _VERSION:
-            raise ValueError(f"it has version {state['version']!r}, and this release reads {_VERSION}")
-        return Conversation.from_json(state["conversation"])
-    except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"it has version {state['version']!r}, and this release reads up to {_VERSION}")
+        return SessionState.from_json(state["conversation"])
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise _not_a_state(error) from None
 
 

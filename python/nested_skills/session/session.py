@@ -4,29 +4,44 @@ from __future__ import annotations
 
 import errno
 import os
+import time
 from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping
 
 from .. import _core
 from .._core import Index, Skill
 from ..base.log import log
-from ..base.mount import NO_MOUNT, Mount
+from ..base.mount import Mount
 from ..base.paths import is_nameable
-from ..discovery.view import View, depth
-from ..errors import SkillError
+from ..discovery.view import View
+from ..errors import SkillPermissionError
 from ..policy.access import Access
 from ..settings import checks, hints
 from ..settings.options import DISCOVERY, PROGRAM, SESSION, Settings
-from ..text import catalog
-from ..text.announcement import Announcement, Draft
-from ..text.catalog import Entry
-from .conversation import Conversation
+from ..text.announcement import Announcement
+from .announcing import Announcer
 from .listing import Listing
 from .saving import read_conversation, read_state, saved_state
+from .state import SessionState, key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .lookup import Lookup
+
+Known = Callable[[Skill], bool]
+_LOG_LINES = {"loaded": "loaded {id} {cause}", "refused": "refused {id}: {cause}"}
+_MOST_RESULTS = 50
+_SECONDS_FOR_A_SUGGESTION = 0.9
+
+
+class _Replay:
+    depth = 0
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *exception: object) -> None:
+        self.depth -= 1
 
 
 class Session:
@@ -40,26 +55,27 @@ class Session:
         self._open(source, settings_for(source, options), None, may_walk=True)
 
     def _open(
-        self, source: Index | hints.StrPath, settings: Settings, conversation: Conversation | None, may_walk: bool
+        self, source: Index | hints.StrPath, settings: Settings, state: SessionState | None, may_walk: bool
     ) -> None:
         index = source if isinstance(source, Index) else _core.unwalked(source, settings.for_core())
         self.settings = settings
-        self.mount = NO_MOUNT
         self.directory = os.path.abspath(os.path.join(index.location, settings.directory or "."))
-        if settings.directory is not None and conversation is None and not os.path.isdir(self.directory):
+        if settings.directory is not None and state is None and not os.path.isdir(self.directory):
             raise NotADirectoryError(errno.ENOTDIR, "directory must be an existing directory", self.directory)
         self._lock = RLock()
+        self._replay = _Replay()
         self._access = Access(settings)
         is_trusted = None if settings.trusted is True else self._access.is_trusted
         self._view = View(index, settings.live, is_trusted, may_walk and settings.trusted is not False)
-        if not settings.live:
-            self._view.walk()
-        self._conversation = conversation or Conversation()
-        self._listing = Listing(self._view, self._access, self._conversation, settings)
-        if conversation is None:
+        if not settings.live and not index.walked:
+            self._view.read_all()
+        self._state = state or SessionState()
+        self._listing = Listing(self._view, self._access, self._state, settings)
+        if state is None:
             self._listing.begin()
-        else:
-            self._listing.resume()
+        elif settings.has_catalog and settings.stable_prompt and state.note is None:
+            # It was saved with a growing catalog, which is fixed as it is now.
+            self._listing.catalog()
 
     @property
     def index(self) -> Index:
@@ -68,140 +84,141 @@ class Session:
 
     def catalog(self) -> str:
         """The `<available_skills>` block, or `""` when there is nothing to list."""
-        return catalog.render(*self._fit(), self.settings.budget)
+        from ..text.catalog import render
+
+        with self._lock:
+            return render(*self._listing.catalog())
 
     def listed(self) -> dict[str, Skill]:
-        """The catalog's skills, in order, by the names that it shows."""
-        return {entry.name: entry.skill for entry in self._fit()[0]}
+        """The catalog's skills, in order, by the names that it shows. Past the budget, some have only their name."""
+        with self._lock:
+            return {entry.name: entry.skill for entry in self._listing.catalog()[0]}
 
     def omitted(self) -> list[Skill]:
-        """The revealed skills that the budget keeps out of the catalog. They still load."""
-        return [entry.skill for entry in self._fit()[1]]
-
-    def _fit(self) -> tuple[list[Entry], list[Entry]]:
+        """The skills that the budget keeps out of the catalog. They are still found by a search, and load."""
         with self._lock:
-            listed, omitted = self._listing.fitted(self._listing.entries())
-        for entry in listed:
-            entry.file = self.shown_path(entry.file)
-        if omitted:
-            log(lambda: (f"omitted {entry.skill.id}: the catalog's budget is full" for entry in omitted))
-        return listed, omitted
+            return self._listing.omitted()
+
+    def scope_table(self) -> str:
+        """The directories that hold hidden skills, and how many. It walks the tree once.
+
+        It changes only at `compacted()`, because a changed prompt empties the provider's cache.
+        """
+        with self._lock:
+            return self._announcer().scope_table()
 
     def touch(
-        self, *paths: hints.StrPath, max_bytes: int | None = None, known: Callable[[Skill], bool] | None = None
+        self,
+        *paths: hints.StrPath,
+        max_bytes: int | None = None,
+        known: Known | None = None,
+        surveyed: Iterable[hints.StrPath] = (),
+        written: bool = False,
     ) -> Announcement | None:
         """Reveal the skills that cover `paths`, and announce those that are new. `None` if there are none.
 
-        `max_bytes` bounds the announcement's whole text. Skills for which `known` is true are not announced,
-        because the host does that itself.
+        `max_bytes` bounds the announcement's whole text. Skills for which `known` is true are not announced, because
+        the host does that itself. Paths in `surveyed` count too, unless they lie in many scopes: then the text only
+        says where skills are. After a file was `written`, the text asks the model to check it against the skills.
         """
-        absolute = (os.path.join(self.directory, os.fsdecode(path)) for path in paths)
-        located = map(self._view.index.locate, filter(is_nameable, absolute))
-        places = [place for place in dict.fromkeys(located) if place is not None]
-        if not places or self.settings.mode == "off":
+        max_bytes = checks.optional(checks.count)("max_bytes", max_bytes)
+        revealed, others = self._places(paths), self._places(surveyed)
+        if self.settings.mode == "off" or (not revealed and not others and self._state.is_opened):
             return None
         with self._lock:
-            # With no catalog, start skills that did not fit in the opening come with a later touch.
-            owes_opening = not self.settings.has_catalog
-            self._view.check(places + self._listing.start_scopes() if owes_opening else places)
-            skills = []
-            for place in places:
-                covering = self._view.covering(place)
-                if covering and covering[0].is_nested:
-                    self._conversation.touch(covering[0].scope or ".")
-                skills += covering
-            skills = sorted(skills + self._view.everywhere(), key=depth, reverse=True)
-            skills += self._listing.start_skills() if owes_opening else ()
-            return self._announce(skills, max_bytes, known, f"{', '.join(places[:5])} was touched")
+            return self._announcer().touch(revealed, others, written, max_bytes, known)
+
+    def _places(self, paths: Iterable[hints.StrPath]) -> list[str]:
+        """Those of `paths` that are below the root, relative to it."""
+        absolute = (os.path.join(self.directory, os.fsdecode(path)) for path in paths)
+        return list(filter(None, dict.fromkeys(map(self.index.locate, filter(is_nameable, absolute)))))
 
     def opening(
-        self, *, max_bytes: int | None = None, known: Callable[[Skill], bool] | None = None
+        self, *, max_bytes: int | None = None, known: Known | None = None, scope_table: bool = False
     ) -> Announcement | None:
-        """With `has_catalog=False`, announce what a catalog would list from the start."""
-        with self._lock:
-            self._view.check(self._listing.start_scopes())
-            return self._announce(self._listing.start_skills(), max_bytes, known, "it applies from the start")
+        """With `has_catalog=False`, announce what a catalog would list. It is one message, with no rest to follow.
 
-    def _announce(
-        self, skills: list[Skill], max_bytes: int | None, known: Callable[[Skill], bool] | None, why: str
-    ) -> Announcement | None:
+        With `scope_table` it ends with that, for which it walks the tree.
+        """
         max_bytes = checks.optional(checks.count)("max_bytes", max_bytes)
-        fresh = list({skill.id: skill for skill in skills if not self._conversation.knows(skill)}.values())
-        entries = []
-        for entry in self._listing.reveal(fresh) if fresh else ():
-            if known and known(entry.skill):
-                self._conversation.tell(entry.skill)
-            else:
-                entry.file = self.shown_path(entry.file)
-                entries.append(entry)
-        if not entries:
-            return None
-        draft = Draft(entries, self.settings.budget, max_bytes, by_path=not self.settings.has_catalog)
-        news = draft.finish(self._content_to_inject if self.settings.mode == "inject" else None)
-        for skill in news.skills if news else ():
-            self._conversation.tell(skill)
-        fate = {True: "announced", False: "not announced yet, for lack of room"}
-        log(
-            lambda: (f"revealed {e.skill.id} because {why}: {fate[self._conversation.knows(e.skill)]}" for e in entries)
-        )
-        return news
+        with self._lock:
+            return self._announcer().opening(max_bytes, known, may_walk=scope_table)
 
-    def _content_to_inject(self, entry: Entry) -> str | None:
-        from ..text.content import skill_content
+    def search(self, query: str, limit: int = 5) -> Announcement | None:
+        """The skills that fit `query` best, of those that the model may load. It then can, by the names shown."""
+        limit = min(checks.count("limit", limit), _MOST_RESULTS)
+        with self._lock:
+            self._view.read_all()
+            matches = self.index._search(query, limit, self._is_visible, None) if self.index.walked else []
+            return self._announcer().found([match.skill for match in matches], "search", None, None)
 
-        if not entry.skill.is_nested or self._access.permission(entry.skill) != "allow":
+    def suggest(self, message: str, *, max_bytes: int | None = None, known: Known | None = None) -> Announcement | None:
+        """One to three skills for a user's message, only if their match stands out, and each once a conversation."""
+        if not self.settings.suggest or self.settings.mode == "off" or not message.strip():
             return None
-        try:
-            return skill_content(entry.skill, entry.name, self.mount)
-        except (SkillError, OSError):
-            # It is announced instead, and loading it says what is wrong.
-            return None
+        deadline = time.monotonic() + _SECONDS_FOR_A_SUGGESTION
+        with self._lock:
+            self._view.read_all()
+            patience = max(0.05, deadline - time.monotonic())
+            skills = self.index._suggest(message, self._is_visible, patience) if self.index.walked else []
+            fresh = [skill for skill in skills if key_of(skill) not in self._state.suggested | self._state.loaded]
+            return self._announcer().found(fresh, "suggestion", max_bytes, known) if fresh else None
 
-    def load(self, name: str, *, by: hints.By = "model", ask: Callable[[Skill], bool] | None = None) -> str:
+    def _is_visible(self, skill: Skill) -> bool:
+        return self._listing.why_hidden(skill) is None
+
+    def _announcer(self) -> Announcer:
+        return Announcer(self._listing, self.report)
+
+    def load(self, name: str, *, by: hints.By = "model", ask: hints.Ask | None = None, arguments: str = "") -> str:
         """The `<skill_content>` block for a shown name, an id, or `.:name` for the root's.
 
         Raises `SkillNotFoundError`, or `SkillPermissionError` if it may not be loaded. `ask` stands in for the
-        session's own callback.
+        session's own callback, and `arguments` fills in the skill's `$ARGUMENTS`.
         """
         skill = self.find(name, by=by)
-        if by == "model":
-            # Outside the lock: the user may take a while.
-            self._access.require_for_model(skill, ask or self.settings.ask)
-        else:
-            self._access.require_for_user(skill)
-        return self.content(skill, self.note_load(skill) if by == "model" else name, by=by)
+        try:
+            if by == "model":
+                # Outside the lock: the user may take a while.
+                self._access.require_for_model(skill, ask or self.settings.ask)
+            else:
+                self._access.require_for_user(skill)
+        except SkillPermissionError as refusal:
+            self.report("refused", skill, str(refusal))
+            raise
+        content = self.content(skill, self.note_load(skill) if by == "model" else name, arguments)
+        self.report("loaded", skill, f"for the {by}")
+        return content
 
-    def content(self, skill: Skill, name: str, *, by: hints.By = "model") -> str:
-        """The `<skill_content>` block of a skill whose load has been allowed. It checks nothing."""
+    def content(self, skill: Skill, name: str, arguments: str = "") -> str:
+        """A skill's `<skill_content>` block. It checks nothing, and records nothing."""
         from ..text.content import skill_content
 
-        text = skill_content(skill, name, self.mount)
-        log(lambda: [f"loaded {skill.id} for the {by}"])
-        return text
+        return skill_content(skill, name, self.mount, arguments)
 
     def note_load(self, skill: Skill) -> str:
-        """Remember that the model has loaded a skill in another way. Returns the name that it has from now on."""
+        """Remember that the model has loaded a skill. Returns the name that it has from now on."""
         with self._lock:
-            return self._listing.name_for_load(skill)
+            self._state.load(skill)
+            return self._listing.names.for_load(skill)
 
-    def has_shown(self, name: str) -> bool:
-        """Whether the model has been shown one of our skills under this name."""
-        return name in self._conversation.names
+    def report(self, kind: hints.EventKind, skill: Skill, cause: str) -> None:
+        """Record something that happened to a skill: in the log, and for `on_event`."""
+        if kind == "loaded":
+            with self._lock:
+                self._state.load(skill)
+        if self._replay.depth:
+            return
+        line = _LOG_LINES.get(kind, "revealed {id} because {cause}: {kind}")
+        log(lambda: [line.format(id=skill.id, cause=cause, kind=kind)])
+        if self.settings.on_event:
+            from ..settings.events import Event
 
-    def use_mount(self, path: hints.StrPath) -> None:
-        """Show the model each path as if the root were at `path`."""
-        self.mount = Mount(self.index.location, os.fspath(path))
+            self.settings.on_event(Event(kind, skill, cause))
 
-    def shown_path(self, path: str) -> str:
-        """A path on disk as the model knows it."""
-        return self.mount.shown(path)
-
-    def scopes(self, paths: Iterable[str] | None = None) -> list[str]:
-        """The scopes that the agent started in or has touched; with `paths`, those that cover these."""
-        if paths is None:
-            return [self._listing.directory, *self._conversation.touched]
-        places = filter(None, map(self.index.locate, paths))
-        return [skill.scope for place in places for skill in self._view.covering(place)[:1] if skill.scope]
+    def _unreported(self) -> _Replay:
+        """A `with` block for going over a history again. What happens in it was recorded the first time."""
+        return self._replay
 
     def find(self, name: str, *, by: hints.By = "model") -> Skill:
         """The skill that `load` would take `name` to mean, whether or not the model may load it."""
@@ -223,54 +240,72 @@ class Session:
 
     def expand(self, message: str) -> str:
         """A user's message, followed by the content of each skill that it invokes as `/name` or `@name`."""
-        contents = (self.content(skill, name, by="user") for skill, name in self.invoked(message).items())
-        return "\n\n".join([message, *contents])
+        parts = [message]
+        for skill, (name, arguments) in self.invocations(message).items():
+            parts.append(self.content(skill, name, arguments))
+            self.report("loaded", skill, "for the user")
+        return "\n\n".join(parts)
 
     def invoked(self, message: str, *, walk: bool = True) -> dict[Skill, str]:
         """The skills that a user's message invokes, with the names typed.
 
         Without `walk`, a bare name is looked for only in the scopes that this session has read.
         """
+        return {skill: name for skill, (name, _) in self.invocations(message, walk=walk).items()}
+
+    def invocations(self, message: str, *, walk: bool = True) -> dict[Skill, tuple[str, str]]:
+        """As `invoked`, with each name and the arguments that follow it."""
         from ..toolcalls.mentions import mentioned_names
 
-        with self._lock:
-            return self._lookup().mentioned(list(mentioned_names(message, self.directory)), walk)
+        arguments = mentioned_names(message, self.directory)
+        with self._lock, self._view:
+            skills = self._lookup().mentioned(arguments, walk) if arguments else {}
+        return {skill: (name, arguments[name]) for skill, name in skills.items()}
+
+    def _one_reading(self) -> View:
+        """A `with` block within which the whole tree is read at most once."""
+        return self._view
 
     def _lookup(self) -> Lookup:
         from .lookup import Lookup
 
-        return Lookup(self._view, self._access, self._conversation, self._listing)
-
-    def scope_table(self) -> str:
-        """For a skill tool's description: the directories that hold hidden skills, and how many. Walks the tree once.
-
-        It changes only at `compacted()`, because a changed tool description empties the provider's prompt cache.
-        """
-        from ..text.scope_table import scope_table
-
-        with self._lock:
-            if self._conversation.scope_table is None:
-                skills = () if self.settings.mode == "off" else self._view.walk()
-                listed, omitted = self._listing.fitted(self._listing.entries())
-                shown = {entry.skill.id for entry in listed + omitted}
-                hidden = self._listing.visible(skill for skill in skills if skill.is_nested and skill.id not in shown)
-                self._conversation.scope_table = scope_table(skill.scope or "." for skill in hidden)
-            return self._conversation.scope_table
+        return Lookup(self._listing)
 
     def compacted(self, *, keep_touched: bool = True) -> None:
         """The history was summarised: rebuild the catalog, and announce again on the next touch.
 
-        Without `keep_touched`, the catalog goes back to the start. Names keep their meanings either way.
+        The new catalog has the scopes that were worked in last, and names the skills that were loaded. Without
+        `keep_touched`, it goes back to the start. Names keep their meanings either way.
         """
         with self._lock:
             if not keep_touched:
-                self._conversation.touched.clear()
+                self._state.touched, self._state.woken, self._state.loaded = {}, {}, {}
             self._listing.begin()
+
+    def has_shown(self, name: str) -> bool:
+        """Whether the model has been shown one of our skills under this name."""
+        return name in self._listing.names.meanings()
+
+    def scopes(self) -> list[str]:
+        """The scopes that the agent started in, has touched, or has been shown a skill of."""
+        return [self._listing.directory, *filter(None, self._state.names)]
+
+    @property
+    def mount(self) -> Mount:
+        return self._listing.mount
+
+    def use_mount(self, path: hints.StrPath) -> None:
+        """Show the model each path as if the root were at `path`."""
+        self._listing.mount = Mount(self.index.location, os.fspath(path))
+
+    def shown_path(self, path: str) -> str:
+        """A path on disk as the model knows it."""
+        return self.mount.shown(path)
 
     def state(self) -> dict[str, hints.Any]:
         """Plain JSON data for `restore`."""
         with self._lock:
-            return saved_state(self.index, self.settings, self._conversation)
+            return saved_state(self.index, self.settings, self._state)
 
     @classmethod
     def restore(

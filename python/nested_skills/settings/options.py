@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any
 
+    from .events import Event
     from .types import Ask, Mode, OnConflict, Rules, SkillSwitch
 
 
@@ -55,12 +56,14 @@ class SessionSettings(Options):
     mode: Mode = option("announce", OneOf("announce", "inject", "off"), "what a touch does", flag="--mode")
     gate: bool = option(True, checks.flag, "hide nested skills until they are touched", flag="--gate")
     stable_prompt: bool = option(
-        False, checks.flag, "keep the catalog fixed between compactions", flag="--stable-prompt"
+        True, checks.flag, "keep the catalog fixed between compactions", flag="--stable-prompt"
     )
     pinned: tuple[str, ...] = option(
         (), checks.texts, "scopes that are listed from the start", flag="--pin SCOPE", adds_up=True
     )
-    budget: int = option(51_200, checks.count, "bytes of names and descriptions", flag="--budget BYTES")
+    budget: int = option(
+        51_200, checks.count, "the most bytes in a catalog, and in announcements", flag="--budget BYTES"
+    )
     on_conflict: OnConflict = option(
         "qualify",
         OneOf("qualify", "skip", "override"),
@@ -70,6 +73,7 @@ class SessionSettings(Options):
     permissions: tuple[Rules, ...] = option(
         (), checks.layers_of_rules, "allow, ask or deny, by a skill's name or id", adds_up=True
     )
+    suggest: bool = option(True, checks.flag, "suggest skills that fit the user's message", flag="--suggest")
     edit_guard: bool = option(True, checks.flag, "require the user's consent before an agent changes a skill")
 
 
@@ -92,6 +96,8 @@ class ProgramSettings(Options):
         None, optional(checks.function), 'gives a skill None, or "off", "manual" or "name-only" and the setting\'s name'
     )
     has_catalog: bool = option(True, checks.flag, "False for a host whose catalog and skill tool cannot be set")
+    search_with: str = option("", checks.text, "how the model searches for skills, if not: call search_skills")
+    on_event: Callable[[Event], object] | None = option(None, optional(checks.function), "is given each `Event`")
     live: bool = option(True, checks.flag, "False never reads the tree again")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from .._core import Skill
+from .events import Event
 from .options import Settings
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "By",
     "ConversationOptions",
     "DiscoverOptions",
+    "EventKind",
     "Literal",
     "Mode",
     "OnConflict",
@@ -31,6 +33,7 @@ Mode: TypeAlias = Literal["announce", "inject", "off"]
 OnConflict: TypeAlias = Literal["qualify", "skip", "override"]
 By: TypeAlias = Literal["model", "user"]
 Action: TypeAlias = Literal["allow", "ask", "deny"]
+EventKind: TypeAlias = Literal["announced", "suggested", "injected", "loaded", "refused"]
 ToolKind: TypeAlias = Literal["read", "write", "search", "patch", "shell"]
 Rules: TypeAlias = Mapping[str, str] | Callable[[Skill], str]
 Ask: TypeAlias = Callable[[Skill], bool]
@@ -64,6 +67,7 @@ class ConversationOptions(TypedDict, total=False):
     budget: int
     on_conflict: OnConflict
     permissions: Rules | Sequence[Rules]
+    suggest: bool
     edit_guard: bool
     directory: StrPath | None
     ask: Ask | None
@@ -71,6 +75,8 @@ class ConversationOptions(TypedDict, total=False):
     host_skills: Iterable[str]
     host_switch: SkillSwitch | None
     has_catalog: bool
+    search_with: str
+    on_event: Callable[[Event], object] | None
     live: bool
 
 

@@ -1,32 +1,45 @@
-"""What a touch tells the model and the user, and what of it fits."""
+"""What the model and the user are told of skills in the course of a conversation."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 
-from ..base.printable import one_line, size
+from .._core import Skill
+from ..base.printable import one_line
 from ..base.wording import counted, first_few
-from .catalog import Entry, names_that_fit
-from .escaping import attribute, without_tags, xml
+from .entry import Entry
 
 
 class Announcement:
-    """Newly revealed skills: `text` is for the model, `title` and `summary` are for a notification."""
+    """Skills to tell of: `text` is for the model, and `title` and `summary` are for a notification.
 
-    __slots__ = ("names", "omitted", "skills", "text")
+    `skills` is empty if the text only says where skills are, or that some are gone.
+    """
 
-    def __init__(self, told: Sequence[Entry], omitted: Sequence[Entry], text: str) -> None:
-        self.skills = [entry.skill for entry in told]
-        self.names = [entry.name for entry in told]
-        """The name under which the model loads each of `skills`."""
-        self.omitted = [entry.skill for entry in omitted]
-        """The skills that did not fit. They load all the same, and the next touch announces them."""
+    __slots__ = ("entries", "omitted", "text", "verb")
+
+    def __init__(
+        self, text: str, entries: Sequence[Entry] = (), omitted: Iterable[Skill] = (), verb: str = "loaded"
+    ) -> None:
         self.text = text
+        self.entries = list(entries)
+        self.omitted = list(omitted)
+        """The skills that did not fit. They load all the same, and the next touch of their scope announces them."""
+        self.verb = verb
+
+    @property
+    def skills(self) -> list[Skill]:
+        return [entry.skill for entry in self.entries]
+
+    @property
+    def names(self) -> list[str]:
+        """The name under which the model loads each of `skills`."""
+        return [entry.name for entry in self.entries]
 
     @property
     def title(self) -> str:
-        scopes = dict.fromkeys(one_line(skill.scope or "~") for skill in self.skills)
-        return f"{counted(len(self.skills), 'skill')} loaded · {first_few(list(scopes), 3)}"
+        scopes = list(dict.fromkeys(one_line(skill.scope or "~") for skill in self.skills))
+        return f"{counted(len(self.entries), 'skill')} {self.verb}" + (f" · {first_few(scopes, 3)}" if scopes else "")
 
     @property
     def summary(self) -> str:
@@ -40,97 +53,25 @@ class Announcement:
         return f"<Announcement {self.title}: {self.summary}>"
 
 
-def holds_announcement(text: str) -> bool:
+def joined(*parts: Announcement | None) -> Announcement | None:
+    present = [part for part in parts if part and part.text]
+    if len(present) < 2:
+        return next(iter(present), None)
+    entries = [entry for part in present for entry in part.entries]
+    omitted = [skill for part in present for skill in part.omitted]
+    return Announcement("\n\n".join(part.text for part in present), entries, omitted)
+
+
+_START = r"(?m)^(?:<nested-skills\b.*\n)?[\d,]+ skills? (?:covers?|match(?:es)?|may fit) "
+
+
+def before_announcements(text: str) -> str:
+    """A message without the announcements that were appended to it."""
     import re
 
-    return re.search(r"(?m)^[\d,]+ skills? covers? ", text) is not None
+    return re.split(_START, text, maxsplit=1)[0]
 
 
-class Draft:
-    """An announcement that is being cut to size.
-
-    `budget` bounds names, descriptions and bodies, and `max_bytes` the whole text. With `by_path` the text is for a
-    host with no skill tool of ours: it gives each file to read, and has no tags, which some hosts mangle.
-    """
-
-    def __init__(self, entries: Sequence[Entry], budget: int, max_bytes: int | None, by_path: bool) -> None:
-        self._entries = list(entries)
-        self._budget = budget
-        self._max_bytes = max_bytes
-        self._by_path = by_path
-        self._told = 0
-        self._contents: dict[Entry, str] = {}
-        self._named: list[str] = []
-
-    def finish(self, content_of: Callable[[Entry], str | None] | None) -> Announcement | None:
-        """`content_of` gives the body to inject, where there is one. `None` if not even one skill fits."""
-        self._tell_as_many_as_fit()
-        if not self._told:
-            return None
-        if content_of:
-            self._inject(content_of)
-        told, omitted = self._entries[: self._told], self._entries[self._told :]
-        self._named = names_that_fit(omitted, self._room())
-        while self._named and not self._fits():
-            del self._named[len(self._named) * 3 // 4 :]
-        return Announcement(told, omitted, self._text())
-
-    def _tell_as_many_as_fit(self) -> None:
-        fitting, too_many = 0, len(self._entries) + 1
-        self._told = len(self._entries)
-        while too_many - fitting > 1:
-            fitting, too_many = (self._told, too_many) if self._fits() else (fitting, self._told)
-            self._told = (fitting + too_many) // 2
-        # A description that could never fit is cut short, or it would hold up all those behind it for good.
-        first = self._entries[0]
-        length = len(first.description)
-        while not self._told and length:
-            length = length * 3 // 4
-            self._entries[0] = Entry(first.skill, first.name, first.description[:length] + "…")
-            self._told = 1
-            self._told = int(self._fits())
-
-    def _inject(self, content_of: Callable[[Entry], str | None]) -> None:
-        for entry in self._entries[: self._told]:
-            if content := content_of(entry):
-                self._contents[entry] = content
-                if not self._fits():
-                    del self._contents[entry]
-
-    def _room(self) -> int:
-        used = sum(entry.cost for entry in self._entries[: self._told])
-        return self._budget - used - sum(map(size, self._contents.values()))
-
-    def _fits(self) -> bool:
-        return self._room() >= 0 and (self._max_bytes is None or size(self._text()) <= self._max_bytes)
-
-    def _text(self) -> str:
-        scopes: dict[str | None, list[Entry]] = {}
-        for entry in self._entries[: self._told]:
-            scopes.setdefault(entry.skill.scope, []).append(entry)
-        last = self._entries[self._told - 1].skill.scope
-        return "\n\n".join(self._block(scope, entries, scope == last) for scope, entries in scopes.items())
-
-    def _block(self, scope: str | None, entries: list[Entry], is_last: bool) -> str:
-        where = (
-            "every project" if scope is None else "this project" if scope == "." else f"the files in {attribute(scope)}"
-        )
-        how = "read the file of" if self._by_path else "load by name"
-        advice = f"Before going on, {how} each one that fits the task"
-        if all(entry in self._contents for entry in entries):
-            advice = "The instructions follow: use those that fit the task"
-        lines = [f"{counted(len(entries), 'skill')} cover{'s' * (len(entries) == 1)} {where}. {advice}.", ""]
-        lines += [self._line(entry) for entry in entries]
-        lines += [f"\n{self._contents[entry]}" for entry in entries if entry in self._contents]
-        if is_last and (left := len(self._entries) - self._told):
-            among = f", among them {xml(', '.join(self._named))}" if self._named else ""
-            lines.append(f"\n{counted(left, 'more skill')} did not fit{among}, and will be announced next.")
-        if self._by_path:
-            return "\n".join(lines)
-        return "\n".join([f'<nested-skills scope="{attribute(scope or "~")}">', *lines, "</nested-skills>"])
-
-    def _line(self, entry: Entry) -> str:
-        if self._by_path:
-            file = one_line(entry.file)
-            return without_tags(f"- {entry.name}: {one_line(entry.description)}\n  File: {file}")
-        return f"- {entry.xml_name}: {one_line(entry.xml_description)}"
+def has_our_text(text: str) -> bool:
+    """Whether a message holds an announcement, or is a skill's content."""
+    return text.startswith("<skill_content ") or before_announcements(text) != text

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ..base.mount import NO_MOUNT, Mount
 from ..base.printable import one_line
 from . import escaping
@@ -16,9 +18,13 @@ if TYPE_CHECKING:
 _FILES_LISTED = 10
 
 
-def skill_content(skill: Skill, name: str, mount: Mount = NO_MOUNT) -> str:
-    files = [mount.shown(str(path)) for path in skill.resources()]
-    return content_block(name, skill.body(), mount.shown(skill.folder_location), files)
+def skill_content(skill: Skill, name: str, mount: Mount = NO_MOUNT, arguments: str = "") -> str:
+    """`arguments` is what the user typed after the skill's name."""
+    files, folder = [mount.shown(str(path)) for path in skill.resources()], mount.shown(skill.folder_location)
+    values = {"$ARGUMENTS": arguments, "${CLAUDE_SKILL_DIR}": folder}
+    # In one pass, so that a placeholder in the arguments stays text.
+    body = re.sub(r"\$ARGUMENTS(?![\w\[])|\$\{CLAUDE_SKILL_DIR\}", lambda match: values[match[0]], skill.body())
+    return content_block(name, body, folder, files)
 
 
 def content_block(name: str, body: str, folder: str, files: Sequence[str]) -> str:
@@ -31,7 +37,7 @@ def content_block(name: str, body: str, folder: str, files: Sequence[str]) -> st
         "",
         f"Base directory for this skill: {without_tags(one_line(folder))}",
         "Relative paths in the skill start from there.",
-        *[f"Note: {_FILES_LISTED} of its {len(files):,} files are listed."] * (len(files) > _FILES_LISTED),
+        *([f"Note: {_FILES_LISTED} of its {len(files):,} files are listed."] if len(files) > _FILES_LISTED else []),
         "",
         "<skill_files>",
         *(f"<file>{without_tags(one_line(file))}</file>" for file in files[:_FILES_LISTED]),

@@ -1,18 +1,19 @@
-"""Which directories hold hidden skills and how many, for a skill tool's description."""
+"""Which directories hold hidden skills, and how many."""
 
 from __future__ import annotations
 
 import heapq
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
+from .._core import Skill
 from ..base.printable import size
 from .escaping import attribute
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
 _HEADING = "More skills are announced when you read or edit a file in these directories (number of skills):"
+_AFTER_A_SURVEY = "That call spanned these directories. Work in one, and its skills are announced (number of skills):"
+# A glob's own slashes are kept from the folding, which knows only directories. No path holds this.
+_SLASH_IN_A_GLOB = "\0"
 
 # The table stays under 300 tokens without loading a tokenizer: a path has at most one token a byte, and the rest of
 # a row and the heading have at most these many.
@@ -20,8 +21,23 @@ _ROW_TOKENS = 6
 _ROOM = 299 - 24
 
 
-def scope_table(scopes: Iterable[str]) -> str:
-    """`scopes` has one item for each hidden skill. The directories with the most skills get rows of their own."""
+def scope_table(hidden: Iterable[Skill]) -> str:
+    return table(_HEADING, map(_row_of, hidden))
+
+
+def survey_pointer(hidden: Iterable[Skill]) -> str:
+    return table(_AFTER_A_SURVEY, map(_row_of, hidden))
+
+
+def _row_of(skill: Skill) -> str:
+    """A skill with `paths` is counted under those."""
+    scope = [skill.scope] if skill.scope and skill.is_nested else []
+    globs = skill.paths[0] if len(skill.paths) == 1 else f"{{{','.join(skill.paths)}}}"
+    return "/".join([*scope, globs.replace("/", _SLASH_IN_A_GLOB)] if skill.paths else scope)
+
+
+def table(heading: str, scopes: Iterable[str]) -> str:
+    """`scopes` has one item for each skill. The directories with the most skills get rows of their own."""
     own = Counter(scopes)
     if not own:
         return ""
@@ -55,12 +71,16 @@ def scope_table(scopes: Iterable[str]) -> str:
             offer_children(directory)
 
     def label(directory: str) -> str:
-        return attribute(directory) + ("" if rows[directory] == own[directory] else "/**" if directory else "**")
+        return _shown(directory) + ("" if rows[directory] == own[directory] else "/**" if directory else "**")
 
     return "\n".join(
-        [_HEADING, *(f"{label(directory)}: {rows[directory]}" for directory in sorted(rows) if rows[directory])]
+        [heading, *(f"{label(directory)}: {rows[directory]}" for directory in sorted(rows) if rows[directory])]
     )
 
 
 def _cost(directory: str) -> int:
-    return size(attribute(directory)) + _ROW_TOKENS
+    return size(_shown(directory)) + _ROW_TOKENS
+
+
+def _shown(directory: str) -> str:
+    return attribute(directory.replace(_SLASH_IN_A_GLOB, "/"))

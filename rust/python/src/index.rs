@@ -130,8 +130,20 @@ impl Index {
         Ok(wrapped(&skills))
     }
 
-    fn _woken_by(&self, path: PathBuf) -> Vec<Skill> {
-        wrapped(self.index.skills_for(&path, true).into_iter().filter(|skill| !skill.paths.is_empty()))
+    fn _gated_for(&self, path: PathBuf) -> Vec<Skill> {
+        wrapped(self.index.skills_for(&path, true).into_iter().filter(|skill| skill.is_gated()))
+    }
+
+    fn _skill(&self, scope: Option<PathBuf>, name: &str) -> Option<Skill> {
+        core::skill_named(self.index.skills_in(scope.as_deref()), name).cloned().map(Skill)
+    }
+
+    fn _named(&self, name: &str) -> Vec<Skill> {
+        wrapped(self.index.scopes().into_iter().filter_map(|(_, scope)| core::skill_named(&scope.skills, name)))
+    }
+
+    fn _start_checksum(&self) -> u64 {
+        core::start_checksum(&self.index)
     }
 
     fn _options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -63,7 +63,13 @@ impl Skill {
     /// Whether its scope lies below the root.
     #[getter]
     fn is_nested(&self) -> bool {
-        self.0.scope.as_ref().is_some_and(|scope| scope != ".")
+        self.0.is_nested()
+    }
+
+    /// Whether it waits for a touch, because it is nested or has `paths`.
+    #[getter]
+    fn is_gated(&self) -> bool {
+        self.0.is_gated()
     }
 
     /// The container that holds it, such as `".agents/skills"`.

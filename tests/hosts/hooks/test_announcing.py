@@ -48,7 +48,7 @@ def test_a_skill_is_hidden_then_announced_once_with_its_path(root, host):
     assert talk.start().names == ["style"]
     assert talk.before(talk.read("api/a.ts")).json == {}
     news = talk.touch("api/a.ts")
-    assert f"- migrate: Writes migrations.\n  File: {root}/api/.agents/skills/migrate/SKILL.md" in news.context
+    assert f"Each is in {root}/api/.agents/skills/NAME/SKILL.md\n- migrate: Writes migrations." in news.context
     assert news.message == "1 skill loaded · api: migrate"
     assert talk.touch("api/a.ts").json == {}
     assert Conversation(host, root, "another").touch("api/a.ts").names == ["migrate", "style"]
@@ -91,6 +91,7 @@ def test_claude_is_told_of_its_own_nested_container_only_where_it_would_not_tell
 
 def test_a_working_directory_is_not_taken_for_the_start(root):
     build(root, skill("api/clone/.agents/skills/inner"), repository("api/clone"))
+    ns.trust(root / "api/clone")
     codex = started("codex", root)
     assert codex.after(codex.shell("ls"), cwd=root / "api/clone").names == ["inner", "migrate"]
     claude = started("claude", root)
@@ -102,7 +103,7 @@ def test_a_linked_worktree_has_its_own_skills(root):
     git(root, "commit", "--quiet", "-m", "all")
     git(root, "worktree", "add", "--quiet", worktree := root / ".claude/worktrees/one")
     news = started("claude", root).touch(worktree / "api/a.ts", cwd=worktree)
-    assert f"File: {worktree}/api/.agents/skills/migrate/SKILL.md" in news.context
+    assert f"{worktree}/api/.agents/skills/NAME/SKILL.md" in news.context
 
 
 @every_host
@@ -115,19 +116,18 @@ def test_compaction_starts_again_and_resume_does_not(root, host):
     talk = started(host, root)
     talk.touch("api/a.ts")
     assert talk.start("resume").json == talk.touch("api/a.ts").json == {}
-    assert talk.start("compact").names == ["style"]
+    assert talk.start("compact").names == ["style", "migrate"]
     assert talk.start("compact").json == {}, "a second installed hook gets the same event"
     assert talk.touch("api/a.ts").names == ["migrate"]
-    assert talk.start("compact").names == ["style"]
+    assert talk.start("compact").names == ["style", "migrate"]
 
 
 def test_gemini_is_told_again_what_a_resume_drops(root):
     talk = started("gemini", root)
     talk.touch("api/a.ts")
     talk.prompt("@web/a.ts")
-    assert talk.start("resume").names == ["style"]
+    assert talk.start("resume").names == ["style", "widgets"]
     assert talk.touch("api/a.ts").names == []
-    assert talk.touch("web/a.ts").names == ["widgets"]
 
 
 def test_gemini_starts_again_after_a_manual_compression_only(root):
@@ -135,7 +135,7 @@ def test_gemini_starts_again_after_a_manual_compression_only(root):
     talk.touch("api/a.ts")
     assert talk.send("PreCompress", trigger="auto").json == talk.touch("api/a.ts").json == {}
     assert talk.send("PreCompress", trigger="manual").json == {}
-    assert talk.prompt("go on").names == ["style"]
+    assert talk.prompt("go on").names == ["style", "migrate"]
     assert talk.touch("api/a.ts").names == ["migrate"]
 
 
@@ -160,12 +160,21 @@ def test_a_gemini_subagent_is_known_by_the_call_around_it(root):
 
 
 @every_host
-@pytest.mark.parametrize("scope", [".", "api"])
-def test_what_does_not_fit_comes_with_the_next_touches(root, host, scope):
-    expected, talk = crowd(root, scope) | {"style", "migrate"}, Conversation(host, root)
-    replies = [talk.start(), talk.touch("api/a.ts"), *(talk.touch("top.md") for _ in range(4))]
+def test_the_rest_of_a_scope_comes_with_its_next_touches(root, host):
+    expected, talk = crowd(root, "api") | {"migrate"}, started(host, root)
+    replies = [talk.touch("api/a.ts")]
+    assert talk.touch("top.md").json == {}
+    replies += [talk.touch("api/a.ts") for _ in range(5)]
     assert 5_000 < max(len(reply.context.encode()) for reply in replies) <= 10_000
     assert sorted(name for reply in replies for name in reply.names) == sorted(expected)
+
+
+@every_host
+def test_a_crowded_root_gets_one_message_with_every_name(root, host):
+    expected, talk = crowd(root, ".") | {"style"}, Conversation(host, root)
+    opening = talk.start()
+    assert (set(opening.names), len(opening.context.encode()) <= 10_000) == (expected, True)
+    assert talk.touch("top.md").json == talk.prompt("go on").json == {}
 
 
 @pytest.mark.parametrize("response", [{"error": {"type": "file_not_found"}}, {"llmContent": "x" * 70_000}])
@@ -216,14 +225,14 @@ def test_state_is_private_versioned_and_stays_in_its_folder(root, home):
     talk.touch("api/a.ts", agent_id="/" * 5000)
     (folder,) = (home / STATE).iterdir()
     assert {path.stat().st_mode & 0o077 for path in [home / STATE, folder, *folder.glob("*.json")]} == {0}
-    assert [json.loads(path.read_text())["version"] for path in folder.glob("*.json")] == [1, 1, 1]
+    assert [json.loads(path.read_text())["version"] for path in folder.glob("*.json")] == [2, 2, 2]
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"version": 1}', None])
 def test_damaged_or_newer_state_is_forgotten(root, home, damage):
     talk = started("codex", root)
     for path in (home / STATE).glob("*/*.json"):
-        path.write_text(path.read_text().replace('"version": 1', '"version": 2') if damage is None else damage)
+        path.write_text(path.read_text().replace('"version": 2', '"version": 3') if damage is None else damage)
     assert talk.touch("api/a.ts").names == ["migrate", "style"]
 
 
@@ -275,7 +284,7 @@ def test_a_chosen_root_is_obeyed(root):
 
 
 @every_host
-def test_a_hook_walks_no_tree_and_imports_nothing_slow(root, tmp_path, host, monkeypatch):
+def test_a_tool_call_walks_no_tree_and_no_hook_imports_anything_slow(root, tmp_path, host, monkeypatch):
     monkeypatch.setenv("NESTED_SKILLS_LOG", str(log := tmp_path / "log"))
     talk, gemini = Conversation(host, root), host == "gemini"
     for event in [
@@ -291,8 +300,11 @@ def test_a_hook_walks_no_tree_and_imports_nothing_slow(root, tmp_path, host, mon
         assert result.stderr == ""
         slow = {"argparse", "dataclasses", "filelock", "logging", "pathlib", "tempfile", "typing"}
         assert not slow & set(result.stdout.splitlines()[-1].split())
-    assert "revealed api:migrate" in log.read_text()
-    assert "walked" not in log.read_text()
+        assert (
+            event["hook_event_name"] in ("SessionStart", "BeforeAgent", "UserPromptSubmit")
+            or "walked" not in log.read_text()
+        )
+        log.write_text("")
 
 
 def test_a_guessed_start_is_not_remembered(root, home):

@@ -16,18 +16,19 @@ from langchain.agents.middleware.types import (
     PrivateStateAttr,
 )
 from langchain.tools import ToolRuntime
-from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 from langchain_core.tools import StructuredTool, ToolException
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.config import get_config
 from langgraph.types import Command, interrupt
 
 from ..._core import Index
-from ...driver.driver import LOAD_DESCRIPTION, LOAD_TOOL
+from ...driver.driver import LOAD_DESCRIPTION, LOAD_TOOL, SEARCH_DESCRIPTION, SEARCH_TOOL
 from ...driver.verdict import Verdict
 from ...errors import SkillError
+from ...session.state import checksum
 from ...settings.types import SessionOptions, StrPath, ToolKind
-from ..framework import STATE_KEY, AgentSetup, ToolResult, cannot_ask, loads_first
+from ..framework import STATE_KEY, USER, AgentSetup, History, Step, cannot_ask
 from .backends import on_disk, with_backends_paths
 
 _APPROVED_KEY = "nested_skills_approved"
@@ -68,30 +69,32 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         self.tools = [
             StructuredTool.from_function(
                 self._load, name=LOAD_TOOL, description=LOAD_DESCRIPTION, handle_tool_error=True
-            )
+            ),
+            StructuredTool.from_function(self._search, name=SEARCH_TOOL, description=SEARCH_DESCRIPTION),
         ]
 
     def _load(self, name: str, runtime: ToolRuntime[Any, Any]) -> str:
-        history = self._setup.history(runtime.state.get(STATE_KEY))
-        # Parallel loads have a copy of the session each, and must not show two skills under one name.
-        for call in takewhile(lambda call: call["id"] != runtime.tool_call_id, _unanswered(runtime.state["messages"])):
-            if call["name"] == LOAD_TOOL:
-                history.note_load(call["args"])
+        agreed = runtime.tool_call_id in runtime.state.get(_APPROVED_KEY, ())
         try:
-            return history.driver.load(name, agreed=runtime.tool_call_id in runtime.state.get(_APPROVED_KEY, ()))
+            return self._history_for(runtime).driver.load(name, agreed=agreed)
         except (SkillError, OSError) as error:
             raise ToolException(str(error)) from None
 
+    def _search(self, query: str, runtime: ToolRuntime[Any, Any]) -> str:
+        return self._history_for(runtime).driver.search(query)
+
+    def _history_for(self, runtime: ToolRuntime[Any, Any]) -> History:
+        """Parallel calls have a copy of the session each, and must not show two skills under one name."""
+        history = self._setup.history(runtime.state.get(STATE_KEY))
+        for call in takewhile(lambda call: call["id"] != runtime.tool_call_id, _unanswered(runtime.state["messages"])):
+            history.repeat(call["name"], call["args"])
+        return history
+
     def before_model(self, state: Any, runtime: Any) -> dict[str, Any]:
-        """Appends announcements to the latest tool results."""
+        """Appends announcements to the latest tool results, and suggestions to the user's message."""
         history, messages = self._setup.history(state.get(STATE_KEY)), state["messages"]
-        history.notice_compaction(result for _, result in _results(messages))
-        changed = []
-        for message, result in loads_first(_results(messages if history.is_new else _last_turn(messages))):
-            if news := history.announce(result):
-                content = message.content
-                content = f"{content}\n\n{news}" if isinstance(content, str) else [*content, _text_block(news)]
-                changed.append(message.model_copy(update={"content": content}))
+        followed = history.follow(list(_steps(messages)), sum(isinstance(message, AIMessage) for message in messages))
+        changed = [_with_news(message, news) for message, news in followed]
         return {STATE_KEY: history.saved()} | ({"messages": changed} if changed else {})
 
     def wrap_model_call(
@@ -103,7 +106,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
     def _with_catalog(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
         history = self._setup.history(request.state.get(STATE_KEY))
         # deepagents summarises in the request alone, and keeps the whole history in the state.
-        history.notice_compaction(result for _, result in _results(request.messages))
+        history.notice_compaction(step for _, step in _steps(request.messages))
         if text := history.driver.instructions():
             blocks = request.system_message.content_blocks if request.system_message else []
             block = _text_block(f"\n\n{text}" if blocks else text)
@@ -164,14 +167,29 @@ def _ask(held: list[tuple[ToolCall, Verdict]]) -> list[tuple[ToolCall, str | Non
     ]
 
 
-def _results(messages: Sequence[AnyMessage]) -> Iterator[tuple[ToolMessage, ToolResult]]:
+def _steps(messages: Sequence[AnyMessage]) -> Iterator[tuple[AnyMessage, Step]]:
     calls: dict[str | None, ToolCall] = {}
     turn = 0
     for message in messages:
         turn += isinstance(message, AIMessage)
         calls |= {call["id"]: call for call in _calls([message])}
         if isinstance(message, ToolMessage) and message.status != "error" and (call := calls.get(message.tool_call_id)):
-            yield message, ToolResult(message.tool_call_id, call["name"], with_backends_paths(call), message.text, turn)
+            yield message, Step(message.tool_call_id, call["name"], with_backends_paths(call), message.text, turn)
+        elif isinstance(message, HumanMessage):
+            yield message, Step(_id_of(message), USER, {}, message.text, turn)
+
+
+def _with_news(message: AnyMessage, news: str) -> AnyMessage:
+    # A message that was given as bare text has no id, so it cannot be replaced. The news then follows it.
+    if message.id is None:
+        return HumanMessage(news, id=_id_of(message))
+    content = message.content
+    content = f"{content}\n\n{news}" if isinstance(content, str) else [*content, _text_block(news)]
+    return message.model_copy(update={"content": content})
+
+
+def _id_of(message: AnyMessage) -> str:
+    return message.id or f"nested-skills-{checksum(message.text)}"
 
 
 def _calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:

@@ -25,6 +25,7 @@ class Claude(HookHost):
     # A shell command that exits non-zero is a failure, and has touched its files all the same.
     events = USUAL_EVENTS | {"PostToolUseFailure": "after"}
     containers = (".claude/skills",)
+    honours_paths = True
     skill_tool = ("Skill", "skill")
     sigil = "/"
     project_file, user_file, folder_variable = ".claude/settings.local.json", "settings.json", "CLAUDE_CONFIG_DIR"

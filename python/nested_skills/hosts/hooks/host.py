@@ -94,6 +94,8 @@ class HookHost:
     """Those that the host lists itself, at the start."""
     lists_upward = True
     lists_groups = False
+    honours_paths = False
+    """Whether it holds back a skill with `paths` until it announces that itself."""
     skill_tool: tuple[str, str] | None = None
     """The host's tool that loads a skill, and its argument."""
     sigil: str | None = None

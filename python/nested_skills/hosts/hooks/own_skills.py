@@ -23,6 +23,9 @@ class OwnSkills(HostSkills):
     def shows(self, skill: Skill, call: Touches | None) -> bool:
         if not self._finds(skill, call):
             return False
+        is_held_back = self._host.honours_paths and skill.paths and "paths" in skill.frontmatter
+        if is_held_back and not (call and self._host.announces_after(call)):
+            return False
         if self._lists_skills is None:
             folders = [self._start, self._root] if self._host.lists_upward else [self._start]
             self._lists_skills = self._host.lists_skills(self._host.settings(folders))

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_VERSION = 1
+_VERSION = 2
 _KEPT_FOR = 14 * 24 * 3600  # seconds
 
 
@@ -25,7 +25,7 @@ def state_folder() -> str:
 class Record:
     """One file, whose keys are the public attributes that a subclass sets before it calls `open`.
 
-    A file that is missing, damaged, expired or of another version is forgotten: the worst that follows is a repeat.
+    A file that is missing, damaged, expired or from a later release is forgotten: the worst that follows is a repeat.
     """
 
     def open(self, path: str) -> None:
@@ -34,14 +34,19 @@ class Record:
             with open(path, "rb") as file:
                 age, text = time.time() - os.fstat(file.fileno()).st_mtime, file.read()
             saved = json.loads(text)
+            if saved["version"] == 1:
+                saved = self._from_version_1(saved) | {"version": _VERSION}
             is_whole = all(type(saved[key]) is type(value) for key, value in self._fields().items())
             is_current = saved.pop("version") == _VERSION and age < _KEPT_FOR
-        except (OSError, KeyError, TypeError, ValueError):
+        except (AttributeError, OSError, KeyError, TypeError, ValueError):
             return
         if is_whole and is_current:
             vars(self).update({key: saved[key] for key in self._fields()})
             # One that is in use is written again now and then, so that it does not expire.
             self._saved = text if age < _KEPT_FOR / 2 else b""
+
+    def _from_version_1(self, saved: dict[str, Any]) -> dict[str, Any]:
+        return saved
 
     def _fields(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if not key.startswith("_")}
@@ -81,13 +86,18 @@ class AgentRecord(Record):
         self.session: dict[str, Any] = {}
         self.owed: list[str] = []
         """Touched paths whose skills the reply had no room for."""
-        self.lasting: dict[str, int] = {}
-        """The skills that came with a tool's result, which a resume keeps."""
+        self.lasting = ""
+        """The packed marks of the skills that came with a tool's result, which a resume keeps."""
         self.transcript_read = -1
         """How much of the host's transcript has been searched for a compaction."""
         self.last_event: list[float] = []
         """The checksum and the time of an event that a second installed hook must not answer again."""
         self.open(path)
+
+    def _from_version_1(self, saved: dict[str, Any]) -> dict[str, Any]:
+        from ...session.upgrading import marks_from_version_1
+
+        return saved | {"lasting": marks_from_version_1(saved["lasting"]).packed()}
 
 
 class Records:

@@ -7,7 +7,7 @@ from binascii import crc32
 
 from ..._core import Skill
 from ...driver.project import Project
-from ...session.conversation import checksum
+from ...session.state import Marks, checksum, key_of
 from ...text.announcement import Announcement
 from ...toolcalls.touches import Touches
 from .event import Event
@@ -15,19 +15,19 @@ from .own_skills import OwnSkills
 from .records import AgentRecord, SharedRecord
 
 _SAME_EVENT_WITHIN = 2  # seconds
-_ROOM_FOR_ADVICE = 200
+_ROOM_FOR_ADVICE = 250
 _LEAST_USEFUL_ROOM = 4_000
 
 
 class _OwnOrLasting(OwnSkills):
     """Counts as the host's own what is still in the history from before a resume."""
 
-    def __init__(self, event: Event, project: Project, record: AgentRecord) -> None:
+    def __init__(self, event: Event, project: Project, lasting: str) -> None:
         super().__init__(event.host, project)
-        self._record = record
+        self.lasting = Marks(lasting)
 
     def shows(self, skill: Skill, call: Touches | None) -> bool:
-        return self._record.lasting.get(skill.id) == checksum(skill) or super().shows(skill, call)
+        return self.lasting.has(key_of(skill), checksum(skill.description)) or super().shows(skill, call)
 
 
 class HookSession:
@@ -41,9 +41,12 @@ class HookSession:
         """For the model."""
         self.messages: list[str] = []
         """For the user."""
-        self._driver = project.driver(record.session or None, has_catalog=False, or_afresh=True)
+        search_with = f"run: nested-skills search --by model --host {event.host.name} QUERY"
+        self._driver = project.driver(
+            record.session or None, has_catalog=False, search_with=search_with, or_afresh=True
+        )
         self._driver.consent = shared.consent()
-        self._driver.host_skills = _OwnOrLasting(event, project, record)
+        self._driver.host_skills = self._own = _OwnOrLasting(event, project, record.lasting)
 
     def handle(self, is_subagent: bool) -> None:
         event = self._event
@@ -55,7 +58,7 @@ class HookSession:
             self._start()
         elif event.kind == "prompt" and not self._is_repeat():
             self._prompt()
-        self._record.session = self._driver.session.state()
+        self._record.session, self._record.lasting = self._driver.session.state(), self._own.lasting.packed()
         self._shared.keep(self._driver.consent)
 
     def _is_repeat(self) -> bool:
@@ -66,13 +69,14 @@ class HookSession:
     def _mark(self) -> int:
         return crc32(ascii(self._event.fields).encode())
 
-    def _forget(self) -> None:
-        self._driver.session.compacted()
-        self._record.owed, self._record.lasting, self._record.last_event = [], {}, []
+    def _forget(self, keep_touched: bool = True) -> None:
+        self._driver.session.compacted(keep_touched=keep_touched)
+        self._record.owed, self._record.last_event, self._own.lasting = [], [], Marks()
 
     def _start(self) -> None:
-        if self._event.text("source") not in ("resume", "fork"):
-            self._forget()
+        source = self._event.text("source")
+        if source not in ("resume", "fork"):
+            self._forget(keep_touched=source == "compact")
         elif not self._host.resume_keeps_all_context:
             self._driver.session.compacted()
         self._tell(self._driver.opening(self._room))
@@ -84,7 +88,9 @@ class HookSession:
             typed or "", is_users=typed is not None, directory=self._event.cwd, max_bytes=self._room
         )
         self.context += filter(None, additions.invoked.values())
-        self._tell(additions.news or (None if additions.invoked else self._driver.opening(self._room)))
+        self.messages += filter(None, [additions.attached])
+        self._tell(additions.news)
+        self._tell(additions.suggestion)
         self._record.last_event = [self._mark(), time.time()] if additions.invoked else []
 
     def _after_tool(self) -> None:
@@ -92,14 +98,14 @@ class HookSession:
         call = self._driver.read_call(event.tool, event.arguments, self._host.call_directory(event))
         call.paths += record.owed
         news = self._driver.after(call, self._room)
-        # What this reply has no room for must not be lost, so the next one brings it.
-        is_owing = bool(news.omitted) if news else self._room < _LEAST_USEFUL_ROOM
-        record.owed, record.last_event = list(dict.fromkeys(call.paths))[:1000] if is_owing else [], []
+        # If the host drops or cuts this reply, the next one stands in for it.
+        is_lost = self._room < _LEAST_USEFUL_ROOM and (news is None or bool(news.omitted))
+        record.owed, record.last_event = list(dict.fromkeys(call.paths))[:1000] if is_lost else [], []
         self._tell(news)
-        if news and not self._host.resume_keeps_all_context:
-            record.lasting |= {skill.id: checksum(skill) for skill in news.skills}
+        for skill in news.skills if news and not self._host.resume_keeps_all_context else ():
+            self._own.lasting.add(key_of(skill), checksum(skill.description))
 
     def _tell(self, news: Announcement | None) -> None:
         if news:
             self.context += filter(None, [news.text, self._host.advice_on(news.skills)])
-            self.messages.append(f"{news.title}: {news.summary}")
+            self.messages += [f"{news.title}: {news.summary}"] if news.skills else []

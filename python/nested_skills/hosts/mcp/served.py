@@ -55,12 +55,12 @@ class ServedProject:
         """The whole answer, however often it is asked for."""
         paths = [from_file_url(path) if path.startswith("file:/") else path for path in paths]
         with self.driver() as driver:
-            # The model asks before it works there, so these count as written, and never as a survey.
-            call = driver.read_call("write", {"paths": [*map(self._without_root_name, paths)]})
+            call = driver.read_call("read", {"paths": [*map(self._without_root_name, paths)]})
             catalog = driver.session.catalog()
-            news = driver.after(call)
+            # The model has asked for these, so they are never a survey.
+            news = driver.session.touch(*call.paths)
             for _ in range(page - 1):
-                if not (news := news and driver.after(call)):
+                if not (news := news and driver.session.touch(*call.paths)):
                     break
             outside = [path for path in call.paths if driver.session.index.locate(path) is None]
         parts = [news.text] if news else ["No more skills cover these paths."] if paths else []

@@ -114,7 +114,8 @@ class SkillServer(MCPServer[Any]):
             if (skill := self._project.prompts().get(name)) is None:
                 raise MCPError(types.INVALID_PARAMS, f'No prompt is named "{attribute(name[:200])}".')
             with self._project.driver() as driver:
-                content = driver.session.content(skill, name, by="user")
+                content = driver.session.content(skill, name, (arguments or {}).get(_REQUEST.name, ""))
+                driver.session.report("loaded", skill, "for the user")
             text = "\n\n".join(filter(None, [content, (arguments or {}).get(_REQUEST.name)]))
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
 

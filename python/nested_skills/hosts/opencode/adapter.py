@@ -68,7 +68,7 @@ class Adapter:
             files=[from_file_url(part["url"]) for part in parts if part.get("url", "").startswith("file:")],
         )
         served.driver.consent.allows_changes |= is_allow_command(marks)
-        news = self._announced(served.driver, additions.news)
+        news = self._announced(served.driver, additions.announcement)
         added = [*({"text": text} for text in additions.invoked.values()), news]
         return {"parts": [part for part in added if part.get("text")], "toast": news.pop("toast", None)}
 
@@ -77,7 +77,7 @@ class Adapter:
             text = "Until their next message, the user lets you change skills and trust. Go on with what was refused."
         else:
             try:
-                text = self._sessions.get(conversation).driver.invoke(name)
+                text = self._sessions.get(conversation).driver.invoke(name, arguments)
             except (SkillError, OSError) as error:
                 text = f"The user invoked a skill that could not be loaded. Tell them why: {error}"
         return {"typed": f"/{name} {arguments}".strip(), "text": text, "mark": {"command": name}}
@@ -146,5 +146,7 @@ class Adapter:
         if news is None:
             return {}
         toast = {"title": news.title, "message": news.summarize(self._options.toast_limit), "variant": "info"}
-        toast_part = {"toast": toast | {"duration": self._options.toast_duration}} if self._options.toast else {}
+        toast_part = (
+            {"toast": toast | {"duration": self._options.toast_duration}} if self._options.toast and news.skills else {}
+        )
         return {"text": news.text, "mark": history.mark(driver.session), **toast_part}

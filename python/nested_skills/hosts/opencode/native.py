@@ -8,8 +8,8 @@ from ... import _core
 from ...base.folders import project_root
 from ...base.paths import is_within
 from ...discovery.walk import find_skill_dirs
-from ...text.catalog import Entry
 from ...text.content import content_block
+from ...text.entry import Entry, description_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class NativeSkill:
         return session.permission(self.skill) if self.is_trusted(project) else "deny"
 
     def markup(self) -> str:
-        return Entry(self.skill, self.name, self.description or " ").markup
+        return Entry(self.skill, self.name, description_of(self.skill, self.name)).line()
 
     def content(self, body: str) -> str:
         files = [str(path) for path in self._file.resources()] if self._file else []

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 PROTOCOL_VERSION = 1
 
-_TEXTS = ("conversation", "directory", "root", "name", "tool", "prompt", "prefix", "message")
+_TEXTS = ("conversation", "directory", "root", "name", "tool", "prompt", "prefix", "message", "query")
 _PARAMETERS: dict[str, Any] = dict.fromkeys(_TEXTS, (str, "a string")) | {
     "options": (dict, "an object"),
     "state": (dict, "an object"),
@@ -39,7 +39,16 @@ class Service:
             method.__name__: method
             for method in (
                 *(self.version, self.start, self.open, self.catalog, self.scope_table, self.touch, self.check),
-                *(self.load, self.completions, self.message, self.expand, self.compacted, self.state, self.end),
+                *(
+                    self.load,
+                    self.completions,
+                    self.search,
+                    self.message,
+                    self.expand,
+                    self.compacted,
+                    self.state,
+                    self.end,
+                ),
             )
         }
         self._workspace: Workspace | None = None
@@ -121,9 +130,11 @@ class Service:
     ) -> Json:
         driver, directory = self._driver(conversation), self.workspace.directory
         call = _read_call(driver, tool, arguments)
-        call.paths += [os.path.join(directory, path) for path in checks.texts("paths", paths)]
         call.paths += in_message(prompt or "", directory).paths
-        return _announced(driver.after(call, max_bytes)) | _if_unknown(call)
+        return _announced(driver.after(call, max_bytes, also=checks.texts("paths", paths))) | _if_unknown(call)
+
+    def search(self, conversation: str, query: str, limit: int = 5) -> Json:
+        return _announced(self._session(conversation).search(query, limit))
 
     def check(
         self,
@@ -154,7 +165,7 @@ class Service:
     def message(self, conversation: str, message: str) -> Json:
         additions = self._driver(conversation).read_message(message)
         invoked = [_described(skill.name, skill) for skill in additions.invoked]
-        return _announced(additions.news) | {"text": additions.text, "invoked": invoked}
+        return _announced(additions.announcement) | {"text": additions.text, "invoked": invoked}
 
     def completions(self, conversation: str, prefix: str = "") -> Json:
         return {"skills": [_described(*item) for item in self._session(conversation).completions(prefix).items()]}
