@@ -21,8 +21,8 @@ PORT = 18080  # Every run has a network to itself, so runs cannot clash.
 URL = f"http://127.0.0.1:{PORT}"
 MAIN = "main"
 SUMMARY = "<summary>Work so far.</summary>"
-# Codex's code mode and Claude Code keep their tools on offer while they ask for a summary.
-SUMMARY_REQUEST_MARKS = ("CONTEXT CHECKPOINT COMPACTION", "Respond with TEXT ONLY")
+# Codex's code mode, Claude Code and Copilot keep their tools on offer while they ask for a summary.
+SUMMARY_REQUEST_MARKS = ("CONTEXT CHECKPOINT COMPACTION", "Respond with TEXT ONLY", "create a detailed summary of the")
 
 Json = dict[str, Any]
 

@@ -1,15 +1,29 @@
-"""The hooks that `install` writes, in the real Codex, Gemini CLI and Claude Code."""
+"""The hooks that `install` writes, in the real Codex, Gemini CLI, Claude Code and Copilot CLI."""
 
 import os
 import subprocess
 
 import pytest
 
-from agent_hosts import Claude, Codex, CodexCodeMode, Gemini, Host, call, overflow, read, say, shell, subagent, write
-from fixtures import COMMAND, build, skill
+from agent_hosts import (
+    Claude,
+    Codex,
+    CodexCodeMode,
+    Copilot,
+    Gemini,
+    Host,
+    call,
+    overflow,
+    read,
+    say,
+    shell,
+    subagent,
+    write,
+)
+from fixtures import COMMAND, build, git, skill
 
 every_host = pytest.mark.parametrize(
-    "host", [Codex, CodexCodeMode, Gemini, Claude], indirect=True, ids=lambda k: k.name
+    "host", [Codex, CodexCodeMode, Gemini, Claude, Copilot], indirect=True, ids=lambda k: k.name
 )
 MIGRATE = "api/.agents/skills/migrate/SKILL.md"
 MANUAL = "disable-model-invocation: true\n"
@@ -22,7 +36,7 @@ def only(*kinds):
 def install(host: Host, *flags: str) -> None:
     build(
         host.project,
-        skill(".github/skills/style", "ROOT-NEWS"),
+        skill(".cursor/skills/style", "ROOT-NEWS"),
         skill("api/.agents/skills/migrate", "API-NEWS", body="API-BODY\n"),
         skill("web/.agents/skills/widgets", "WEB-NEWS"),
         {"api/a.ts": "a\n", "api/b.ts": "b\n", "web/a.ts": "a\n", "top.md": "top\n"},
@@ -54,7 +68,7 @@ def test_hidden_touched_announced_once_loaded_and_resumed(host):
     assert counts(run.requests, "WEB-NEWS") == [0, 0, 1]
 
 
-@every_host
+@only(Codex, CodexCodeMode, Gemini, Claude)
 def test_skills_are_announced_again_after_compaction(host):
     install(host)
     # Gemini CLI summarises only the older part of the history, by size.
@@ -133,7 +147,7 @@ def test_permissions_and_the_edit_guard_hold_until_the_user_agrees(host):
     assert (host.project / new).exists()
 
 
-@only(Codex, Gemini, Claude)
+@only(Codex, Gemini, Claude, Copilot)
 def test_each_root_and_global_skill_is_listed_once_by_the_host_or_by_us(host):
     folders = [
         f".{name}/skills/{group}" for name in ("agents", "claude", "codex", "gemini") for group in ("", "group/")
@@ -167,3 +181,43 @@ def test_gemini_is_told_after_a_result_that_loses_context_and_its_skill_tool_obe
     run = host.run([read("api/missing.ts"), read("api/big.txt"), read("top.md"), call("activate_skill", name="own")])
     assert counts(run.requests, "API-NEWS") == [0, 0, 0, 1, 1]
     assert ("OWN-BODY" in run.requests[-1].text, "only the user can invoke" in run.requests[-1].text) == (False, True)
+
+
+@only(Gemini)
+def test_our_catalog_stands_in_for_geminis(host):
+    build(host.project, *(skill(f".agents/skills/s{at}", f"OWN-{at}. {'Words. ' * 20}") for at in range(100)))
+    install(host, "--own-catalog")
+    (request,) = host.run().requests
+    assert {request.text.count(f"OWN-{at}.") for at in range(100)} == {1}
+    assert "activate_skill" not in request.tools
+
+
+@only(Copilot)
+@pytest.mark.parametrize("installed", [["claude"], ["claude", "copilot"]], ids="+".join)
+def test_copilot_is_answered_once_in_its_own_shape_through_claudes_hooks(host, installed):
+    install(host)
+    nested_skills(host, "uninstall", "copilot")
+    nested_skills(host, "install", *installed)
+    build(host.project, skill(".agents/skills/secret", body="SECRET-BODY"))
+    build(host.project, {"nested-skills.toml": 'permissions.secret = "deny"'})
+    run = host.run([read("api/a.ts"), call("skill", skill="secret")], prompt="use @api:migrate")
+    assert counts(run.requests, "ROOT-NEWS") == counts(run.requests, "API-BODY") == [1, 1, 1]
+    assert counts(run.requests, "API-NEWS")[-1] == 1
+    assert ("SECRET-BODY" in run.requests[-1].text, "is denied" in run.requests[-1].text) == (False, True)
+
+
+@only(Copilot)
+def test_copilot_is_told_again_after_the_compaction_that_it_runs_in_the_background(host):
+    install(host)
+    run = host.run([read("api/a.ts"), overflow(read("top.md")), shell("sleep 2"), read("top.md"), read("api/a.ts")])
+    assert run.side_requests
+    assert counts(run.requests[-1:], "ROOT-NEWS") == counts(run.requests[-1:], "API-NEWS") == [1]
+
+
+@only(Codex, Claude)
+def test_a_linked_worktree_has_the_main_ones_hooks(host):
+    install(host)
+    git(host.project, "add", ".")
+    git(host.project, "commit", "-m", "Start")
+    git(host.project, "worktree", "add", "../linked")
+    assert counts(host.run([read("api/a.ts")], cwd=host.project.parent / "linked").requests, "API-NEWS") == [0, 1]

@@ -11,6 +11,7 @@ import pytest
 import nested_skills as ns
 from fixtures import Link, build, git, run, skill
 from hook_events import HOSTS, Reply
+from nested_skills.install import programs
 from nested_skills.install.jsonc import JsonFile
 
 PROJECT_FILES = {
@@ -48,7 +49,7 @@ def checkup(root, host):
     return result.returncode, next(each for each in report["hosts"] if each["host"] == host)
 
 
-@pytest.mark.parametrize("host", [*HOSTS, "opencode"])
+@pytest.mark.parametrize("host", [*HOSTS, "copilot", "opencode"])
 @pytest.mark.parametrize("place", ["project", "global"])
 def test_install_is_seen_by_doctor_and_undone_by_uninstall(root, host, place):
     flags, before = ["--global"] * (place == "global"), sorted(root.iterdir())
@@ -197,7 +198,7 @@ def test_only_a_handler_that_is_wholly_our_command_is_ours(root, start, is_ours)
     run("install", "claude", cwd=root)
     run("uninstall", "claude", cwd=root)
     path = root / PROJECT_FILES["claude"]
-    assert (path.exists() and path.read_text()) == ("{}" if is_ours else theirs)
+    assert (path.exists() and path.read_text()) == (False if is_ours else theirs)
 
 
 @pytest.mark.parametrize(
@@ -206,6 +207,8 @@ def test_only_a_handler_that_is_wholly_our_command_is_ours(root, start, is_ours)
         ("claude", ".claude/settings.local.json", '{"disableAllHooks": true}'),
         ("claude", ".claude/settings.json", '{"disableAllHooks": true}'),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false"),
+        ("copilot", ".github/copilot/settings.json", '{"disableAllHooks": true}'),
     ],
 )
 @pytest.mark.parametrize("flags", [[], ["--global"]])
@@ -229,3 +232,64 @@ def test_an_empty_folder_that_the_user_had_stays(root, host):
     (root / f".{host}").mkdir()
     assert [run(command, host, cwd=root).returncode for command in ("install", "uninstall")] == [0, 0]
     assert list((root / f".{host}").iterdir()) == []
+
+
+def test_gemini_can_turn_one_hook_off(root, home):
+    run("install", "gemini", cwd=root)
+    disabled = {"hooksConfig": {"disabled": [command_in(root / PROJECT_FILES["gemini"])]}}
+    build(home, {".gemini/settings.json": json.dumps(disabled)})
+    assert "hooksConfig.disabled in" in checkup(root, "gemini")[1]["problems"][0]
+
+
+def test_doctor_gives_the_hosts_version_and_sees_that_copilot_runs_claudes_hooks(root, tmp_path, monkeypatch):
+    fakes = {"claude": "#!/bin/sh\necho '2.1.9 (Claude Code)'", "copilot": "#!/bin/sh\necho 'CLI 1.0.3.'"}
+    for name in fakes:
+        (build(tmp_path / "bin", fakes) / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    run("install", "claude", cwd=root)
+    assert [checkup(root, name)[1]["version"] for name in fakes] == ["2.1.9", "1.0.3"]
+    assert checkup(root, "copilot")[1]["places"] == ["claude's project hooks"]
+
+
+def test_doctor_sees_the_main_worktrees_hooks_from_a_linked_one(root, tmp_path):
+    git(root, "commit", "--allow-empty", "-m", "Start")
+    git(root, "worktree", "add", tmp_path / "linked")
+    run("install", "claude", "gemini", cwd=root)
+    status, state = checkup(tmp_path / "linked", "claude")
+    assert (status, state["places"], state["answering"]) == (0, ["main worktree"], True)
+    assert not checkup(tmp_path / "linked", "gemini")[1]["installed"]
+
+
+def test_a_probe_ends_on_time_though_a_child_lives_on(monkeypatch):
+    monkeypatch.setattr(programs, "PATIENCE_SECONDS", 0.2)
+    with pytest.raises(OSError, match="took over"):
+        programs.output_of(programs.in_shell("sh", "sleep 3 & sleep 3"))
+
+
+@pytest.mark.parametrize("flags", [[], ["--global"]])
+def test_a_folder_above_several_clones_stays_the_root(tmp_path, root, home, flags):
+    above = build(tmp_path.resolve() / "my work", skill(".github/skills/shared"), {"clone/": ""})
+    git(above / "clone", "init", "--quiet")
+    assert run("install", "claude", "--root", above, *flags, cwd=root).returncode == 0
+    command = command_in(home / USER_FILES["claude"] if flags else above / PROJECT_FILES["claude"])
+    assert Reply(start_with(command, above / "clone", home)).names == ["shared"]
+    if flags:
+        ns.trust(root)
+        assert Reply(start_with(command, root, home)).names == ["style"]
+    assert "Removed" in run("uninstall", "claude", "--root", above, *flags, cwd=root).stdout
+
+
+@pytest.mark.parametrize("before", ["{}", '{"skills": {"enabled": true}}', '{"skills": {"enabled": false, "a": 1}}'])
+@pytest.mark.parametrize("flags", [[], ["--shared"]])
+def test_own_catalog_turns_the_hosts_list_off_until_uninstall(root, before, flags):
+    file = build(root, {PROJECT_FILES["gemini"]: before}) / PROJECT_FILES["gemini"]
+    for _ in range(2):
+        assert "You lose" in run("install", "gemini", "--own-catalog", *flags, cwd=root).stdout
+    run("install", "gemini", *flags, cwd=root)
+    assert json.loads(file.read_text())["skills"]["enabled"] is False
+    run("uninstall", "gemini", *flags, cwd=root)
+    assert file.read_text() == before
+
+
+def test_own_catalog_is_only_for_a_host_with_an_unbounded_list(root):
+    assert run("install", "codex", "--own-catalog", cwd=root).returncode == 2

@@ -11,7 +11,7 @@ HOSTS = ("codex", "gemini", "claude")
 class Reply:
     def __init__(self, result):
         assert (result.returncode, result.stderr) == (0, "")
-        self.json = json.loads(result.stdout or "{}")
+        self.json = json.loads(result.stdout.splitlines()[-1] if result.stdout else "{}")
         specific = self.json.get("hookSpecificOutput", {})
         self.context = specific.get("additionalContext", "")
         self.message = self.json.get("systemMessage", "")
@@ -30,7 +30,7 @@ class Conversation:
         event = self.fields | {"hook_event_name": name} | fields
         reply = self.reply_to(json.dumps(event, default=str))
         assert reply.json.get("hookSpecificOutput", {}).get("hookEventName", name) == name
-        assert self.host == "gemini" or reply.json.keys() <= {"systemMessage", "hookSpecificOutput"}
+        assert self.host in ("gemini", "copilot") or reply.json.keys() <= {"systemMessage", "hookSpecificOutput"}
         return reply
 
     def reply_to(self, event):
@@ -57,11 +57,15 @@ class Conversation:
     def read(self, path):
         if self.host == "codex":
             return self.shell(f"cat {shlex.quote(str(path))}")
+        if self.host == "copilot":
+            return tool("Read", path=self.root / path)
         return tool("Read", file_path=self.root / path) if self.host == "claude" else tool("read_file", file_path=path)
 
     def write(self, path):
         if self.host == "codex":
             return tool("apply_patch", command=f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch")
+        if self.host == "copilot":
+            return tool("Write", path=self.root / path, file_text="x")
         return tool("Write" if self.host == "claude" else "write_file", file_path=path, content="x")
 
 

@@ -120,9 +120,9 @@ class HookPlayer(Player):
         return self.talk.prompt(text).context
 
     def compact(self):
-        if self.host != "gemini":
+        if self.host not in ("gemini", "copilot"):
             return self.talk.start("compact").context
-        self.talk.send("PreCompress", trigger="manual")
+        self.talk.send("PreCompact", "PreCompress", trigger="manual")
         return self.say("Go on.")
 
 

@@ -22,7 +22,7 @@ COMMANDS = {
     "install": ("install", "set up an agent to use nested skills"),
     "uninstall": ("install", "undo install"),
     "doctor": ("doctor", "check that each agent is installed, trusted and answering"),
-    "hook": ("hook", "answer one hook event from Codex, Gemini CLI or Claude Code"),
+    "hook": ("hook", "answer one hook event from Codex, Gemini CLI, Claude Code or Copilot"),
     "serve": ("serve", "answer a host's JSON lines on stdin and stdout"),
     "mcp": ("mcp", "run an MCP server on stdin and stdout"),
 }

@@ -1,20 +1,24 @@
-"""`doctor`. It runs what was installed, and never an agent."""
+"""`doctor`. It runs what was installed, and asks an agent for nothing but its version."""
 
 from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from shlex import quote
 
+from .. import _core
 from ..base.atomic import why_not_writable
 from ..base.folders import holds_home
+from ..base.shells import quoted
 from ..base.wording import counted
 from ..discovery.validation import broken_skills
 from ..driver.project import Project
 from ..errors import SkillError
+from ..hosts import abilities
+from ..hosts.hooks import hook_host
 from ..hosts.hooks.records import state_folder
-from ..install.hooks import Hooks
 from ..install.installers import HOSTS, installer
+from ..install.place import Place
+from ..install.programs import find_program
 from ..policy.trust import Trust, folder_to_trust
 from .flags import add_json, add_root
 from .output import print_json, print_lines
@@ -31,6 +35,8 @@ class Checkup:
     def __init__(self, host: str, trusted: bool) -> None:
         self.host, self.trusted = host, trusted
         self.installed = self.answering = False
+        self.version: str | None = None
+        """That of the host on PATH, if we are installed for it."""
         self.places: list[str] = []
         self.problems: list[str] = []
         self.steps: list[str] = []
@@ -49,7 +55,7 @@ def run_doctor(arguments: Namespace) -> int:
     problems = [trust.problem] if trust.problem else []
     if not trusted and not problems and any(checkup.installed for checkup in checkups):
         wanted = folder_to_trust(root, os.getcwd()) or root
-        problems.append(f"This project's skills are off. To turn them on: nested-skills trust {quote(wanted)}")
+        problems.append(f"This project's skills are off. To turn them on: nested-skills trust {quoted(wanted)}")
     if reason := why_not_writable(state_folder()):
         problems.append(
             f"{state_folder()} cannot be written ({reason}), so hooks forget. Mend it, or set XDG_STATE_HOME."
@@ -72,21 +78,38 @@ def run_doctor(arguments: Namespace) -> int:
     return int(bool(problems) or any(checkup.problems for checkup in checkups))
 
 
+def _places(name: str, root: str) -> dict[str, tuple[str, Place]]:
+    """Where the host finds what was installed, each with the host that it would have been installed for."""
+    in_project = [Place(root), Place(root, shared=True)]
+    places = {place.name: (name, place) for place in (*in_project, Place(None))}
+    if name in abilities.HOOK_HOSTS and hook_host(name).reads_main_worktree and (main := _core.main_worktree(root)):
+        places["main worktree"] = name, Place(main)
+    if other := abilities.HOSTS[name].runs_hooks_of:
+        places |= {f"{other}'s {place.name} hooks": (other, place) for place in in_project}
+    return places
+
+
 def _examine(name: str, root: str, trusted: bool) -> Checkup:
-    host, checkup = installer(name), Checkup(name, trusted)
-    for place, where in (("project", root), ("global", None)):
+    checkup = Checkup(name, trusted)
+    for label, (owner, place) in _places(name, root).items():
+        # Another host's hooks count only for someone who has this one, and no install for it.
+        if owner != name and (checkup.installed or not find_program(name)):
+            continue
+        host = installer(owner)
         try:
-            if not host.is_installed(where):
+            if not host.is_installed(place):
                 continue
             checkup.installed = True
-            checkup.places.append(place)
-            checkup.steps += host.steps_left(where if isinstance(host, Hooks) else root)
-            if problem := host.problem(where):
+            checkup.places.append(label)
+            checkup.steps += host.steps_left(place, root)
+            if problem := host.problem(place):
                 checkup.problems.append(problem)
         except (SkillError, OSError) as error:
             checkup.problems.append(str(error))
-    if checkup.installed and isinstance(host, Hooks):
-        checkup.problems += host.switched_off(root)
+    if checkup.installed:
+        checkup.version = installer(name).version()
+        checkup.problems += installer(name).switched_off(root)
+    checkup.problems = list(dict.fromkeys(checkup.problems))
     checkup.steps = list(dict.fromkeys(checkup.steps))
     checkup.answering = checkup.installed and not checkup.problems
     return checkup
@@ -97,7 +120,8 @@ def _lines(checkup: Checkup) -> Iterator[Line]:
     if checkup.installed:
         state = f"installed ({', '.join(checkup.places)}), {'not ' * (not checkup.trusted)}trusted, "
         state += "answering" if checkup.answering else "not answering"
-        yield [name, (state, "green" if checkup.trusted and not checkup.problems else "red")]
+        version = f"  version {checkup.version}" if checkup.version else f"  no {checkup.host} on PATH gave its version"
+        yield [name, (state, "green" if checkup.trusted and not checkup.problems else "red"), (version, "dim")]
     else:
         yield [name, ("not installed", "dim")]
     yield from ([(" " * 10, ""), (problem, "red")] for problem in checkup.problems)

@@ -37,17 +37,17 @@ def hook(words: list[str]) -> None:
     try:
         event = _read_event(words)
         if reply := answer(event):
-            _write(1, json.dumps(reply))
+            _write(1, event.host.encoded(reply))
     except (Exception, KeyboardInterrupt) as error:
         message = one_line(f"nested-skills hook: {error or type(error).__name__}")
         _write(2, message)
         # Most hosts do not show stderr. A start is rare enough not to nag.
         if event and event.name == "SessionStart":
-            _write(1, json.dumps({"systemMessage": message}))
+            _write(1, event.host.encoded({"systemMessage": message}))
 
 
 def _read_event(words: list[str]) -> Event:
-    root = words[2] if len(words) == 3 and words[1] == "--root" else None
+    root = words[2] if len(words) == 3 and words[1] in ("--root", "--within") else None
     if not words or words[0] not in HOOK_HOSTS or (len(words) > 1 and not root):
         raise ValueError(f"call it with one of {', '.join(HOOK_HOSTS)}, and at most --root DIR after that")
     if sys.stdin is None or sys.stdin.isatty():
@@ -61,7 +61,7 @@ def _read_event(words: list[str]) -> Event:
         raise ValueError(f"the event on stdin is not JSON: {error}") from None
     if not isinstance(fields, dict):
         raise ValueError("the event on stdin is not a JSON object")
-    return Event(hook_host(words[0]), fields, root)
+    return Event(hook_host(words[0]), fields, root, only_inside="--within" in words[1:2])
 
 
 def _write(descriptor: int, line: str) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from shlex import quote
 
 from .._core import Index
 from ..base.folders import PROJECT_FILE
+from ..base.shells import quoted
 from ..base.wording import counted
 from ..discovery.validation import files_outside
 from .output import complain, short_path
@@ -24,7 +24,7 @@ def point_out_files_outside(index: Index) -> int:
         sys.stdout.flush()
         complain(
             f"found {counted(len(files), 'SKILL.md file')} outside any container, such as {example}. To load them, "
-            f"{mend}. To check them where they are: nested-skills validate {quote(_as_typed(index.location))}"
+            f"{mend}. To check them where they are: nested-skills validate {quoted(_as_typed(index.location))}"
         )
     return len(files)
 

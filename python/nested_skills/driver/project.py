@@ -99,9 +99,9 @@ class Project:
             return None
         if self._trust.problem:
             return one_line(f"nested-skills: {self._trust.problem}")
-        from shlex import quote
+        from ..base.shells import quoted
 
         folder = next(iter(self._trust.withheld))
         if not self.trusted and (is_within(folder, self.root) or is_within(self.root, folder)):
             folder = folder_to_trust(self.root, self.directory) or folder
-        return one_line(f"Skills are off in an untrusted folder. To turn them on: nested-skills trust {quote(folder)}")
+        return one_line(f"Skills are off in an untrusted folder. To turn them on: nested-skills trust {quoted(folder)}")

@@ -14,10 +14,21 @@ ABILITIES = {
 
 
 class Host:
-    def __init__(self, title: str, connects_through: str, *, cannot: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        title: str,
+        connects_through: str,
+        *,
+        cannot: tuple[str, ...] = (),
+        runs_hooks_of: str = "",
+        variable: str = "",
+    ) -> None:
         self.title = title
         self.connects_through = connects_through
         self.cannot = cannot
+        self.runs_hooks_of = runs_hooks_of
+        """Another host, whose hooks in a project this one runs too. It then sets `variable`."""
+        self.variable = variable
 
     def can(self, ability: str) -> bool:
         return ability in ABILITIES and ability not in self.cannot
@@ -29,6 +40,7 @@ HOSTS = {
     "codex": Host("Codex", "hooks", cannot=("catalog", "ask to load", "ask to change")),
     "gemini": Host("Gemini CLI", "hooks", cannot=("catalog", "ask to load", "ask to change")),
     "claude": Host("Claude Code", "hooks", cannot=("catalog",)),
+    "copilot": Host("Copilot CLI", "hooks", cannot=("catalog",), runs_hooks_of="claude", variable="COPILOT_CLI"),
     # A server sees neither tool calls nor messages, and is not told where a conversation begins.
     "mcp": Host("MCP clients", "server", cannot=("memory", "guard", "ask to change", "invoke")),
     "serve": Host("`serve`", "server"),

@@ -1,130 +1,134 @@
-"""Our entries in a host's settings: adding them, removing them, and seeing that they work."""
+"""Installing a hook host: adding our hooks, removing them, and seeing that they work."""
 
 from __future__ import annotations
 
 import json
 import os
-import re
-import shlex
-import shutil
-import subprocess
-import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from .. import _core
+from ..base.paths import upward
+from ..base.shells import is_on_path
+from ..errors import SkillError
 from ..hosts.hooks.answer import PROBE
 from ..policy.trust import Trust
+from . import commands
 from .empties import remove_folder
-from .jsonc import JsonFile
+from .hook_file import Handler, HookFile
+from .place import Choices, Place, source_in
+from .programs import git_bash, in_shell, output_of, version_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ..hosts.hooks.host import HookHost
-    from .jsonc import Keys
 
-_PROGRAM = "'from nested_skills.cli import main; main()'"
-_PROBE_SECONDS = 10
-_SHELL_WORD = r"""(?:'[^']*'|"[^"`]*"|[^\s'"`;&|<>()])++"""
+_COST_OF_OWN_CATALOG = (
+    "{} now lists no skills by itself, and we list them within `budget`. You lose its built-in and extensions' skills, "
+    "and its skill tool with its question before a load. Where our hooks do not run, or the project is not trusted, "
+    "the project's skills are not listed at all."
+)
 
 
 class Hooks:
-    """For each method, `root` is the project's, or `None` for the user's own settings."""
+    """An `Installer`."""
 
     def __init__(self, host: HookHost) -> None:
-        self.host = host
+        self._host = host
 
-    def command(self) -> str:
-        """Keep this the same across releases: Codex asks the user to approve each change."""
-        # -P keeps the project's directory off the import path, and -E a PYTHONPATH that names it.
-        # -c starts quicker than -m.
-        call = f"-E -P -c {_PROGRAM} hook {self.host.name}"
-        if os.name == "nt" and self.host.runs_powershell_on_windows:
-            return "& '{}' {}; exit 0".format(sys.executable.replace("'", "''"), call)
-        # Gemini CLI expands $NAME in its settings, and takes a missing program for a refusal of the tool.
-        return "{} {} || true".format(shlex.quote(sys.executable).replace("$", "$''"), call)
+    def files(self, place: Place) -> list[str]:
+        return [self._host.settings_file(place.root, place.shared)]
 
-    def install(self, root: str | None) -> list[str]:
-        file = JsonFile(self.host.settings_file(root))
-        ours = self._ours(file)
-        for keys, _ in ours:
-            file.replace([*keys, "command"], self.command())
-        for event in self._missing(file):
-            matcher = {"matcher": self.host.matchers[event]} if event in self.host.matchers else {}
-            handler = {"type": "command", "command": self.command(), "timeout": self.host.timeout}
-            file.append(["hooks", event], matcher | {"hooks": [handler]})
+    def _file(self, place: Place) -> HookFile:
+        return HookFile(self._host, self.files(place)[0])
+
+    def _handlers(self, place: Place, file: HookFile) -> list[Handler]:
+        """Ours. Where one file serves a person and a team alike, the command tells which it is for."""
+        serves_both = place.root and self._host.shared_file == self._host.project_file
+        return [each for each in file.ours() if not serves_both or commands.is_shared(each.command) == place.shared]
+
+    def _command(self, place: Place, event: str, choices: Choices) -> str:
+        if place.shared:
+            return commands.shared(self._host, event, choices.source)
+        flag = "--root" if place.root else "--within"
+        return commands.personal(self._host, (flag, choices.root) if choices.root else None)
+
+    def install(self, place: Place, choices: Choices) -> list[str]:
+        file = self._file(place)
+        for handler in file.ours():
+            file.replace([*handler.keys, "command"], self._command(place, handler.event, choices))
+        for event in file.missing_events():
+            file.add(event, self._command(place, event, choices))
+        if choices.own_catalog:
+            file.turn_catalog_off()
         lines = [f"{'Wrote the hooks to' if file.save() else 'The hooks are already in'} {file.path}"]
-        if root and ".local." not in self.host.project_file:
-            lines.append("They name this machine's Python: keep them out of commits, or install with --global.")
-        return [*lines, *self.switched_off(root), *self.steps_left(root)]
+        if choices.own_catalog:
+            lines.append(_COST_OF_OWN_CATALOG.format(self._host.title))
+        return [*lines, *self.switched_off(place.root), *self.steps_left(place, place.root)]
 
-    def uninstall(self, root: str | None) -> list[str]:
-        file = JsonFile(self.host.settings_file(root))
-        for keys, _ in reversed(self._ours(file)):
-            _, event, group, *_ = keys
-            is_alone = len(file.value["hooks"][event][group]["hooks"]) == 1
-            file.remove(keys[:3] if is_alone else keys)
+    def uninstall(self, place: Place) -> list[str]:
+        file = self._file(place)
+        for handler in reversed(self._handlers(place, file)):
+            file.drop(handler)
         if not file.save():
             return []
-        remove_folder(os.path.dirname(file.path))
+        holder = os.path.dirname(file.path)
+        for folder in list(upward(holder, place.root))[:-1] if place.root else [holder]:
+            remove_folder(folder)
         return [f"Removed the hooks from {file.path}"]
 
-    def is_installed(self, root: str | None) -> bool:
-        return bool(self._ours(JsonFile(self.host.settings_file(root))))
+    def is_installed(self, place: Place) -> bool:
+        return bool(self._handlers(place, self._file(place)))
 
-    def problem(self, root: str | None) -> str | None:
+    def problem(self, place: Place) -> str | None:
         """`None` if every event has our hook, and its command answers."""
-        file = JsonFile(self.host.settings_file(root))
-        commands = sorted({command for _, command in self._ours(file)})
-        if missing := self._missing(file):
+        file = self._file(place)
+        handlers = self._handlers(place, file)
+        if missing := file.missing_events():
             fault: str | None = f"{file.path} has no hook of ours for {', '.join(missing)}"
-        elif root and commands != [self.command()] and Trust().lacking(os.path.realpath(root)):
+        elif place.root and Trust().lacking(place.root) and not all(self._is_usual(place, each) for each in handlers):
             fault = f"{file.path} names a command, which is not run because the project is not trusted"
+        elif not is_on_path() and any(commands.is_shared(each.command) for each in handlers):
+            return f"{file.path} runs nested-skills by its name, so add the folder that holds it to your PATH."
         else:
-            fault = next(filter(None, (_why_silent(command, root) for command in commands)), None)
-        return fault and f"{fault}. Run: nested-skills install {self.host.name}{' --global' * (root is None)}"
+            silences = (self._why_silent(command, place.root) for command in sorted({h.command for h in handlers}))
+            fault = next(filter(None, silences), None)
+        return fault and f"{fault}. {place.again(self._host.name)}"
 
-    def steps_left(self, root: str | None) -> list[str]:
-        """What only the user can do before the host runs the hooks."""
-        file, title, steps = JsonFile(self.host.settings_file(root)), self.host.title, []
-        if not self.host.reads_comments and not _is_plain_json(file.path):
+    def _is_usual(self, place: Place, handler: Handler) -> bool:
+        """Whether `install` would write this command here, so that it is safe to run."""
+        choices = [Choices(source_in(handler.command)), Choices(root=place.root)]
+        return handler.command in [self._command(place, handler.event, each) for each in choices]
+
+    def _why_silent(self, command: str, directory: str | None) -> str | None:
+        has_sh = os.name != "nt" or (self._host.prefers_git_bash and git_bash())
+        try:
+            words = in_shell("sh" if has_sh else "powershell", command)
+            out, errors = output_of(words, json.dumps({"hook_event_name": PROBE}), directory)
+        except OSError as error:
+            return f"The hook's command does not answer: {error}"
+        if '{"systemMessage": "nested-skills ' in out:
+            return None
+        last_words = errors.strip().rpartition("\n")[2] or "it printed no reply"
+        return f"The hook's command does not answer: {last_words}"
+
+    def steps_left(self, place: Place, root: str | None) -> list[str]:
+        file, title, steps = self._file(place), self._host.title, []
+        if not self._host.reads_comments and not _is_plain_json(file.path):
             steps.append(f"{title} ignores a file with comments or trailing commas: take them out of {file.path}")
-        if not self.host.reads_byte_order_mark and file.has_byte_order_mark:
+        if not self._host.reads_byte_order_mark and file.has_byte_order_mark:
             steps.append(f"{title} cannot read a file with a byte-order mark: save {file.path} without one.")
-        places = [(str(keys[1]), int(keys[2]), int(keys[4])) for keys, _ in self._ours(file)]
-        return steps + self.host.steps_left(root, places)
+        return steps + self._host.steps_left(place.root, [handler.keys[1:] for handler in file.ours()])
 
     def switched_off(self, root: str | None) -> list[str]:
-        """Says so if the host's settings keep our hooks from running."""
-        setting = self.host.why_hooks_are_off(self.host.settings([root] if root else []), [self.command()])
+        installed: list[str] = []
+        for place in (Place(root), Place(root, shared=True), Place(None)):
+            with suppress(SkillError, OSError):
+                installed += [handler.command for handler in self._file(place).ours()]
+        setting = self._host.why_hooks_are_off(self._host.settings([root] if root else []), installed)
         return [f"The hooks are turned off by {setting}. Turn them on there."] if setting else []
 
-    def _missing(self, file: JsonFile) -> list[str]:
-        present = {keys[1] for keys, _ in self._ours(file)}
-        return [event for event in self.host.events if event not in present]
-
-    def _ours(self, file: JsonFile) -> list[tuple[Keys, str]]:
-        """Where each of our handlers is, and its command. One that a user wrote by hand is ours too."""
-        return [
-            (("hooks", event, group_at, "hooks", handler_at), command)
-            for event, groups in _member(file.value, "hooks", dict).items()
-            for group_at, group in enumerate(groups if isinstance(groups, list) else [])
-            for handler_at, handler in enumerate(_member(group, "hooks", list))
-            if self._is_wholly_ours(command := _member(handler, "command", str))
-        ]
-
-    def _is_wholly_ours(self, command: str) -> bool:
-        python = rf"{_SHELL_WORD} (?:-[A-Z]+ )*(?:-c {re.escape(_PROGRAM)}|-m nested_skills)"
-        script = rf"(?:uvx |uv run |pipx run )?(?P<script>{_SHELL_WORD})"
-        pattern = rf"(?:& )?(?:{python}|{script}) hook {self.host.name}(?: \|\| true|; exit 0)?"
-        if not (match := re.fullmatch(pattern, command.strip())):
-            return False
-        name = re.split(r"[/\\]", match["script"] or "nested-skills")[-1]
-        return name.strip("'\"") in ("nested-skills", "nested-skills.exe")
-
-
-def _member(value: Any, key: str, kind: type) -> Any:
-    return value[key] if isinstance(value, dict) and isinstance(value.get(key), kind) else kind()
+    def version(self) -> str | None:
+        return version_of(self._host.name)
 
 
 def _is_plain_json(path: str) -> bool:
@@ -133,24 +137,3 @@ def _is_plain_json(path: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _why_silent(command: str, directory: str | None) -> str | None:
-    is_powershell = os.name == "nt" and command.startswith("& ")
-    shell = ["powershell", "-NoProfile", "-Command"] if is_powershell else [shutil.which("sh") or "/bin/sh", "-c"]
-    try:
-        result = subprocess.run(
-            [*shell, command],
-            cwd=directory,
-            input=json.dumps({"hook_event_name": PROBE}),
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_PROBE_SECONDS,
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        return f"The hook's command does not answer: {error}"
-    if result.stdout.startswith('{"systemMessage": "nested-skills '):
-        return None
-    last_words = result.stderr.strip().rpartition("\n")[2] or "it printed no reply"
-    return f"The hook's command does not answer: {last_words}"

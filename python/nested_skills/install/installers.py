@@ -2,37 +2,71 @@
 
 from __future__ import annotations
 
+from typing import Protocol
+
+from ..errors import SkillError
 from ..hosts.abilities import HOOK_HOSTS
 from ..hosts.hooks import hook_host
+from . import opencode
 from .hooks import Hooks
+from .place import Choices, Place
+from .programs import version_of
 
 HOSTS = ("opencode", *HOOK_HOSTS)
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Protocol
 
-    class Installer(Protocol):
-        """`root` is a project's, or `None` for the user's own settings."""
+class Installer(Protocol):
+    def files(self, place: Place) -> list[str]:
+        """Those that `install` writes. The caller sees to it that git has a team's files, and no person's."""
 
-        def install(self, root: str | None) -> list[str]:
-            """Returns the lines to print."""
+    def install(self, place: Place, choices: Choices) -> list[str]:
+        """Returns the lines to print."""
 
-        def uninstall(self, root: str | None) -> list[str]:
-            """Returns the lines to print."""
+    def uninstall(self, place: Place) -> list[str]:
+        """Returns the lines to print."""
 
-        def is_installed(self, root: str | None) -> bool: ...
+    def is_installed(self, place: Place) -> bool: ...
 
-        def steps_left(self, root: str | None) -> list[str]:
-            """What only the user can do."""
+    def problem(self, place: Place) -> str | None:
+        """Runs what is installed. `None` if it answers."""
 
-        def problem(self, root: str | None) -> str | None:
-            """Runs what is installed. `None` if it answers."""
+    def steps_left(self, place: Place, root: str | None) -> list[str]:
+        """What only the user can do, before what is installed at `place` works in the project at `root`."""
+
+    def switched_off(self, root: str | None) -> list[str]:
+        """Says so if the host's settings keep it from running what is installed."""
+
+    def version(self) -> str | None:
+        """That of the host on PATH."""
+
+
+class _OpencodeUntilShared:
+    def files(self, place: Place) -> list[str]:
+        return []
+
+    def install(self, place: Place, choices: Choices) -> list[str]:
+        if place.shared:
+            raise SkillError("opencode has no shared install")
+        return opencode.install(place.root)
+
+    def uninstall(self, place: Place) -> list[str]:
+        return [] if place.shared else opencode.uninstall(place.root)
+
+    def is_installed(self, place: Place) -> bool:
+        return not place.shared and opencode.is_installed(place.root)
+
+    def problem(self, place: Place) -> str | None:
+        return opencode.problem(place.root)
+
+    def steps_left(self, place: Place, root: str | None) -> list[str]:
+        return opencode.steps_left(root)
+
+    def switched_off(self, root: str | None) -> list[str]:
+        return []
+
+    def version(self) -> str | None:
+        return version_of("opencode")
 
 
 def installer(host: str) -> Installer:
-    if host in HOOK_HOSTS:
-        return Hooks(hook_host(host))
-    from . import opencode as setup
-
-    return setup
+    return Hooks(hook_host(host)) if host in HOOK_HOSTS else _OpencodeUntilShared()

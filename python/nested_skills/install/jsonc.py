@@ -61,15 +61,24 @@ class JsonFile:
         node = self._top
         for depth, key in enumerate(keys):
             if key not in node.value:
-                value: Any = [item]
-                for inner in reversed(keys[depth + 1 :]):
-                    value = {inner: value}
-                return self._insert(node, f"{json.dumps(key)}: ", value)
+                return self.set(keys, [item])
             node = self._node(keys[: depth + 1])
             kind, wanted = (list, "a list") if depth == len(keys) - 1 else (dict, "an object")
             if not isinstance(node.value, kind):
                 raise self._error(f"{'.'.join(keys[: depth + 1])} must be {wanted}")
         return self._insert(node, "", item)
+
+    def set(self, keys: Keys, value: Any) -> None:
+        """Give `keys` a value. The objects on the way are made if they are missing."""
+        for depth, key in enumerate(keys):
+            node = self._node(keys[:depth])
+            if isinstance(key, str) and not isinstance(node.value, dict):
+                raise self._error(f"{'.'.join(map(str, keys[:depth]))} must be an object")
+            if isinstance(key, str) and key not in node.value:
+                for inner in reversed(keys[depth + 1 :]):
+                    value = {inner: value}
+                return self._insert(node, f"{json.dumps(key)}: ", value)
+        return self.replace(keys, value)
 
     def replace(self, keys: Keys, value: Any) -> None:
         node = self._node(keys)

@@ -53,9 +53,11 @@ def _read(path: str, is_users: bool) -> Settings:
 
 
 def _checked(table: dict[str, object], is_users: bool) -> Settings:
+    # First, because the keys that this release does not know may be a later one's.
+    _require_version(table.pop("min_version", "0"))
     for key in table:
         if key not in _NAMES:
-            raise TypeError(f"{key} is not an option.{did_you_mean(key, _NAMES)}")
+            raise TypeError(f"{key} is not an option.{did_you_mean(key, [*_NAMES, 'min_version'])}")
         if key in _FOR_THE_USER_ALONE and not is_users:
             raise ValueError(f"{key} is for each user to choose; move it to {user_file()}")
     checks.rules("permissions", table.get("permissions", {}))
@@ -65,3 +67,14 @@ def _checked(table: dict[str, object], is_users: bool) -> Settings:
         if os.path.isabs(scope) or os.path.normpath(scope).split(os.sep)[0] == "..":
             raise ValueError(f"pinned must list paths below the root, not {scope!r}")
     return settings
+
+
+def _require_version(least: object) -> None:
+    parts = least.split(".") if isinstance(least, str) else [""]
+    if not all(part.isdecimal() for part in parts):
+        raise TypeError(f'min_version must be a version in quotes, such as "{_core.VERSION}", not {least!r}')
+    ours = [int(part) for part in _core.VERSION.partition("-")[0].split(".")]
+    if [*ours, *[0] * len(parts)] < [int(part) for part in parts]:
+        raise ValueError(
+            f"min_version asks for nested-skills {least} or later, and this is {_core.VERSION}. Upgrade it."
+        )

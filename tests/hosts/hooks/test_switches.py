@@ -17,6 +17,8 @@ OFF = {
     "claude local": (".claude/settings.local.json", '{"skillOverrides": {"old": "off", "lint": "on"}}'),
     "codex name": ("~/.codex/config.toml", '[[skills.config]]\nname = "old"\nenabled = false'),
     "codex path": (".codex/config.toml", f'[[skills.config]]\npath = "../{OLD}"\nenabled = false'),
+    "copilot user": ("~/.copilot/settings.json", '{"disabledSkills": ["old"]}'),
+    "copilot project": (".github/copilot/settings.json", '{"disabledSkills": ["old"]}'),
     "gemini user": ("~/.gemini/settings.json", '// Mine.\n{"a": "//", "skills": {"disabled": ["OLD"]}}'),
     "gemini project": (".gemini/settings.json", '{"skills": {"disabled": [3, "old"]}}'),
 }

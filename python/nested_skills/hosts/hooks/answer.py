@@ -9,6 +9,7 @@ from ...base.printable import one_line
 from ...driver.project import Project
 from ..abilities import HOSTS
 from .event import Event
+from .once import is_answered
 from .own_skills import OwnSkills
 from .records import Records, SharedRecord
 
@@ -30,6 +31,8 @@ def answer(event: Event) -> Json:
     if event.kind == "before" and event.tool != event.host.subagent_tool:
         return _decide(event, records.shared())
     with records:
+        if is_answered(event, records.folder):
+            return {}
         shared = records.shared()
         _follow_conversation(event, shared)
         reply = {} if event.kind == "before" else _inform(event, records, shared)

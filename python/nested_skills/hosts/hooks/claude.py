@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from ..._core import Skill
     from ...settings.types import SkillSwitch, Switch
+    from .host import Json
 
 _STATES = {"off": "off", "user-invocable-only": "manual", "name-only": "name-only"}
 
@@ -30,7 +31,14 @@ class Claude(HookHost):
     sigil = "/"
     project_file, user_file, folder_variable = ".claude/settings.local.json", "settings.json", "CLAUDE_CONFIG_DIR"
     reads_byte_order_mark = True
-    runs_powershell_on_windows = False
+    shared_file = ".claude/settings.json"
+    reads_main_worktree = True
+    prefers_git_bash = True
+
+    def in_usual_terms(self, fields: Json) -> Json:
+        # Cursor runs these hooks too. It gates nested skills itself, and takes replies of another shape.
+        is_cursors = "cursor_version" in fields or ("CURSOR_VERSION" in os.environ and "transcript_path" not in fields)
+        return {} if is_cursors else fields
 
     def start_directory(self, event: Event) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")

@@ -28,6 +28,8 @@ class Codex(HookHost):
     lists_groups = True
     sigil = "$"
     project_file, user_file, folder_variable = ".codex/hooks.json", "hooks.json", "CODEX_HOME"
+    shared_file = project_file
+    reads_main_worktree = True
 
     def settings_files(self, folders: Sequence[str]) -> list[str]:
         above = upward(folders[0], folders[-1]) if folders else ()
@@ -63,18 +65,18 @@ class Codex(HookHost):
             or settings.where("features.hooks", False)
         )
 
-    def steps_left(self, root: str | None, places: Iterable[tuple[str, int, int]]) -> list[str]:
+    def steps_left(self, root: str | None, places: Iterable[Sequence[str | int]]) -> list[str]:
         if self._are_approved(self.settings_file(root), places):
             return []
         also = ", trust this folder when it asks," if root else ""
         return [f"Codex skips hooks until you approve them: start it{also} and approve them in /hooks."]
 
-    def _are_approved(self, file: str, places: Iterable[tuple[str, int, int]]) -> bool:
+    def _are_approved(self, file: str, places: Iterable[Sequence[str | int]]) -> bool:
         """Codex files an approval under the hook's place in its file."""
         try:
             config = _core.parse_toml(_core.read_text(os.path.join(self.user_folder(), "config.toml")))
-            for event, group, handler in places:
-                snake_case = re.sub(r"(?<=.)([A-Z])", r"_\1", event).lower()
+            for event, group, _, handler in places:
+                snake_case = re.sub(r"(?<=.)([A-Z])", r"_\1", str(event)).lower()
                 approval = config["hooks"]["state"][f"{file}:{snake_case}:{group}:{handler}"]
                 if not approval["trusted_hash"] or approval.get("enabled") is False:
                     return False

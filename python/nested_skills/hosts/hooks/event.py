@@ -6,8 +6,11 @@ import os
 
 from ... import _core
 from ...base.folders import project_root
+from ...base.paths import is_within
 from ...driver.project import Project
+from ..abilities import HOSTS
 from ..switches import HostSwitch
+from . import hook_host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,11 +22,14 @@ if TYPE_CHECKING:
 class Event:
     """A field that is missing, or of another type, is empty."""
 
-    def __init__(self, host: HookHost, fields: dict[str, Any], root: str | None = None) -> None:
-        self.host = host
-        self.fields = fields
+    def __init__(
+        self, host: HookHost, fields: dict[str, Any], root: str | None = None, only_inside: bool = False
+    ) -> None:
+        self.host = host = _sender(host, fields)
+        self.fields = fields = host.in_usual_terms(fields)
+        self._only_inside = only_inside
         self.root = root
-        """The project's root, if the user chose one."""
+        """The project's root, if the user chose one. With `only_inside`, it is for an agent that starts in it."""
         self.name = self.text("hook_event_name")
         self.kind = host.events.get(self.name)
         self.conversation = self.text("session_id")
@@ -44,7 +50,10 @@ class Event:
 
     def project(self, remembered: str) -> Project:
         """`remembered` is where an earlier event showed the agent to have started."""
-        project = Project(self.project_directory(remembered), self.root)
+        directory, root = self.project_directory(remembered), self.root
+        if root and self._only_inside and not is_within(os.path.realpath(directory), os.path.realpath(root)):
+            root = None
+        project = Project(directory, root)
         switch = HostSwitch(self.host.name, project.root, project.directory)
         project.settings = project.settings.replace(host_switch=switch)
         return project
@@ -60,3 +69,9 @@ class Event:
             return self.cwd
         known = remembered or self.host.start_directory(self)
         return known if known and os.path.isdir(known) else project_root(self.cwd)
+
+
+def _sender(host: HookHost, fields: dict[str, Any]) -> HookHost:
+    """The host that the hook was installed for, unless another is running that one's hooks."""
+    guests = (name for name, row in HOSTS.items() if row.runs_hooks_of == host.name and os.environ.get(row.variable))
+    return next((guest for guest in map(hook_host, guests) if guest.sent(fields)), host)

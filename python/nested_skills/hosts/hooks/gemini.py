@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable
 
 from ... import _core
@@ -43,7 +44,10 @@ class Gemini(HookHost):
     skill_tool = ("activate_skill", "name")
     project_file, user_file, folder_variable = ".gemini/settings.json", "settings.json", "GEMINI_CLI_HOME"
     timeout = 10_000  # milliseconds
+    shared_file = project_file
     reads_comments = True
+    catalog_switch = ("skills", "enabled")
+    takes_stderr_for_a_reply = True
 
     def start_directory(self, event: Event) -> str | None:
         return event.cwd
@@ -70,7 +74,8 @@ class Gemini(HookHost):
         # Context is added to a tool's result. It is dropped if the tool failed, and cut off with a long result.
         result = event.fields.get("tool_response")
         if not isinstance(result, dict):
-            return MAX_CONTEXT_BYTES
+            # There is no limit here, so a catalog that stands in for the host's is bound by the budget alone.
+            return MAX_CONTEXT_BYTES if self.lists_skills(self.settings([event.cwd])) else sys.maxsize
         used = len(str(result.get("llmContent", "")).encode(errors="replace"))
         return 0 if result.get("error") else max(0, min(MAX_CONTEXT_BYTES, _MOST_OF_A_RESULT - used))
 
@@ -96,7 +101,7 @@ class Gemini(HookHost):
         return off_by_name(settings.listed("skills.disabled"))
 
     def lists_skills(self, settings: HostSettings) -> bool:
-        return not settings.where("skills.enabled", False)
+        return not settings.where(".".join(self.catalog_switch), False)
 
     def why_hooks_are_off(self, settings: HostSettings, commands: Iterable[str]) -> str | None:
         # A hook with no name is known by its command.

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 
+from ...base import shells
 from ..abilities import HOSTS
 from .host_settings import HostSettings
 
@@ -51,6 +53,18 @@ class HookHost:
     resume_keeps_all_context = True
     """If not, a resumed conversation has only the context that came with tool results."""
 
+    def sent(self, fields: Json) -> bool:
+        """Whether an event that came through another host's hook, with this one's variable set, is this one's."""
+        return False
+
+    def in_usual_terms(self, fields: Json) -> Json:
+        """The event as Claude Code would have put it; empty for one that is not to be answered."""
+        return fields
+
+    def origin(self) -> str:
+        """Which of its settings files the running hook is from, if the host says."""
+        return ""
+
     def start_directory(self, event: Event) -> str | None:
         """Where the agent started, if an event in mid-conversation shows that."""
         return None
@@ -84,6 +98,20 @@ class HookHost:
             reply["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
         return reply
 
+    def notifying(self, message: str) -> Json:
+        """A whole reply that only shows the user a message."""
+        return {"systemMessage": message}
+
+    def encoded(self, reply: Json) -> str:
+        return json.dumps(reply)
+
+    def our_command(self) -> str:
+        """What the model writes in this host's shell to run `nested-skills`."""
+        if shells.is_on_path():
+            return shells.COMMAND
+        python = shells.starting(sys.executable, "powershell" if sys.platform == "win32" else "sh")
+        return f"{python} -E -P -m nested_skills"
+
     def refusing(self, event: Event, reason: str, ask: bool) -> Json:
         decision = {"permissionDecision": "ask" if ask else "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
@@ -112,19 +140,31 @@ class HookHost:
     # Its settings
 
     project_file: str
+    shared_file: str
+    """The project's file that a team commits. It may be `project_file`."""
     user_file: str
     folder_variable: str
     timeout = 10
     reads_comments = False
     reads_byte_order_mark = False
-    runs_powershell_on_windows = True
+    reads_main_worktree = False
+    """Whether `project_file` in a repository's main worktree holds in its linked ones too."""
+    groups_handlers = True
+    file_header: Mapping[str, object] = {}
+    """What a file must have beside its hooks."""
+    catalog_switch: tuple[str, ...] = ()
+    """For a host whose own list of skills has no bound, the keys of the setting that turns it off."""
+    prefers_git_bash = False
+    """On Windows a hook runs in PowerShell, unless this is set and Git Bash is installed."""
+    takes_stderr_for_a_reply = False
 
     def user_folder(self) -> str:
         return os.environ.get(self.folder_variable) or os.path.expanduser(f"~/.{self.name}")
 
-    def settings_file(self, root: str | None) -> str:
+    def settings_file(self, root: str | None, shared: bool = False) -> str:
         """Where our hooks go: in a project, or for `None` in the user's own settings."""
-        folder, name = (root, self.project_file) if root else (self.user_folder(), self.user_file)
+        in_project = self.shared_file if shared else self.project_file
+        folder, name = (root, in_project) if root else (self.user_folder(), self.user_file)
         return os.path.abspath(os.path.join(folder, name))
 
     def settings_files(self, folders: Sequence[str]) -> list[str]:
@@ -146,8 +186,8 @@ class HookHost:
         """The setting that keeps the host from running these commands of ours, if one does."""
         raise NotImplementedError
 
-    def steps_left(self, root: str | None, places: Iterable[tuple[str, int, int]]) -> list[str]:
-        """What the user must do in the host before it runs our hooks. A place is an event, a group and a handler."""
+    def steps_left(self, root: str | None, places: Iterable[Sequence[str | int]]) -> list[str]:
+        """What the user must do in the host before it runs our hooks. A place is a handler's keys."""
         return []
 
 

@@ -104,20 +104,20 @@ class Records:
     """One conversation's. Hooks run in parallel, so hold them in a `with` block to change them."""
 
     def __init__(self, host: str, conversation: str) -> None:
-        self._folder = os.path.join(state_folder(), f"{host}-{_file_name(conversation)}")
+        self.folder = os.path.join(state_folder(), f"{host}-{_file_name(conversation)}")
 
     def shared(self) -> SharedRecord:
-        return SharedRecord(os.path.join(self._folder, "conversation.json"))
+        return SharedRecord(os.path.join(self.folder, "conversation.json"))
 
     def agent(self, key: str) -> AgentRecord:
-        return AgentRecord(os.path.join(self._folder, f"agent-{_file_name(key)}.json"))
+        return AgentRecord(os.path.join(self.folder, f"agent-{_file_name(key)}.json"))
 
     def __enter__(self) -> Records:
-        if not os.path.isdir(self._folder):
+        if not os.path.isdir(self.folder):
             os.makedirs(state_folder(), mode=0o700, exist_ok=True)
             _remove_expired()
-            os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        self._lock = lock(os.path.join(self._folder, "lock"))
+            os.makedirs(self.folder, mode=0o700, exist_ok=True)
+        self._lock = lock(os.path.join(self.folder, "lock"))
         return self
 
     def __exit__(self, *exception: object) -> None:
