@@ -36,6 +36,7 @@ bench: dev $(RIPGREP) $(if $(shell command -v npm),$(HOSTS))
 fuzz: .tools/bin/cargo-fuzz
 	.tools/bin/cargo-fuzz run --fuzz-dir rust/fuzz --sanitizer none frontmatter -- \
 		-dict=rust/fuzz/frontmatter.dict -max_total_time=180 -timeout=2 $(ARGS)
+	.tools/bin/cargo-fuzz run --fuzz-dir rust/fuzz --sanitizer none stored_index -- -max_total_time=180 -timeout=2 $(ARGS)
 
 dev: $(UV)
 	$(UV) sync --locked --all-extras --all-groups --python $(PYTHON)

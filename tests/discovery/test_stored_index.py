@@ -157,6 +157,19 @@ def test_a_touch_stores_a_large_scope_and_no_small_one(project):
     assert index.skills_in(".") == ns.discover(project).skills_in(".")
 
 
+def test_many_small_scopes_that_are_touched_at_once_are_stored_together(project):
+    scopes = [f"wide/{number}" for number in range(70)]
+    build(project, *(skill(f"{scope}/.agents/skills/own", "One.") for scope in scopes))
+    settle()
+    touched(project, *scopes)
+    edit_in_disguise(project / "wide/7/.agents/skills/own/SKILL.md", "One", "Two")
+    shutil.rmtree(project / "wide/8")
+    with reads_below(project / "wide") as reads:
+        index = touched(project, *scopes)
+    assert reads == {"7/.agents/skills", "7/.agents/skills/own/SKILL.md"}
+    assert index.skills == ns.discover(project).skills[2:]
+
+
 def test_a_small_tree_is_not_stored(root):
     build(root, skill(LINT))
     settle()

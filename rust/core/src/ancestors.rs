@@ -1,21 +1,25 @@
 //! Reading only the directories from the root down to some paths, at a cost that does not depend on the tree's size.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crossbeam_deque::Worker;
 
-use crate::cache::Cache;
+use crate::cache::{Cache, CacheFile, Pieces};
 use crate::error::Result;
 use crate::scope::{Request, Scope};
 use crate::stamp::Base;
+use crate::stored;
 use crate::tree::{Look, Place, Tree, Visit};
 use crate::trie::{Below, Trie};
 use crate::workers::Workers;
 
 /// With fewer skill files than this, reading them is about as quick as reading a stored scope and checking it.
 const WORTH_STORING: usize = 64;
+/// For this many paths at once, the small scopes on the way are stored too, together.
+const MANY_PATHS: usize = 32;
 
 /// What is in one directory now.
 pub(crate) struct Update {
@@ -51,15 +55,21 @@ impl<'a> Reader<'a> {
     pub fn along(&self, paths: &[PathBuf], known: &Trie) -> Result<Vec<Update>> {
         let mut paths: Vec<_> = paths.iter().filter_map(|path| self.tree.segments(path)).collect();
         paths.sort_unstable();
+        // An index that has about as many scopes already has no use for that file.
+        let are_many = paths.len() >= MANY_PATHS && 2 * known.count() < paths.len();
+        let together = are_many.then(|| self.cache_file("scopes", 0)).flatten();
+        let stored = together.as_ref().and_then(|file| self.load(file)).unwrap_or_default();
+        let stored: HashMap<_, _> = stored.iter().map(|scope| (scope.basis.request, scope)).collect();
         let updates = Mutex::new(Vec::new());
         let update = |directory: &Path, scope: Option<Arc<Scope>>, below| {
             let (relative, scope) = (self.tree.relative(directory).to_owned(), scope.filter(|scope| !scope.is_empty()));
             updates.lock().unwrap_or_else(PoisonError::into_inner).push(Update { relative, scope, below });
         };
         let read = |mut visit: Visit| {
-            let known = || known.get(self.tree.relative(&visit.place.path));
-            let known = (visit.contents.containers != 0).then(known).flatten();
-            let scope = Request::of(self.tree, &mut visit).map(|request| self.scope(request, known));
+            let scope = Request::of(self.tree, &mut visit).map(|request| {
+                let known = known.get(self.tree.relative(&request.directory)).or(stored.get(&request.digest).copied());
+                self.scope(request, known)
+            });
             update(&visit.place.path, scope, Below::Keep);
             visit.place
         };
@@ -76,14 +86,26 @@ impl<'a> Reader<'a> {
             }
         };
         self.workers.drain(branches, step, &mut || false)?;
-        Ok(updates.into_inner().unwrap_or_else(PoisonError::into_inner))
+        let updates = updates.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if let Some(file) = together {
+            let scopes = updates.iter().filter_map(|update| update.scope.clone());
+            let small: Vec<_> =
+                scopes.filter(|scope| (1..WORTH_STORING).contains(&scope.basis.stamped_files())).collect();
+            let is_stored =
+                |scope: &Arc<Scope>| stored.get(&scope.basis.request).is_some_and(|was| was.is_same_reading(scope));
+            let news = small.iter().filter(|scope| !is_stored(scope)).map(|scope| scope.basis.stamped_files());
+            if news.sum::<usize>() >= WORTH_STORING {
+                self.store(&file, &small);
+            }
+        }
+        Ok(updates)
     }
 
     /// A large scope has a cache file of its own, so that a new process need read neither its skills nor a whole survey.
     fn scope(&self, request: Request, known: Option<&Arc<Scope>>) -> Arc<Scope> {
         let digest = request.digest;
-        let file = || Some(self.cache.get_or_init(|| Cache::of(self.tree)).as_ref()?.file("scope", digest));
-        let earlier = known.cloned().or_else(|| postcard::from_bytes(&file()?.read()?).ok());
+        let file = || self.cache_file("scope", digest);
+        let earlier = known.cloned().or_else(|| self.load(&file()?)?.pop());
         if let Some(earlier) = &earlier
             && earlier.answers(&request)
             && earlier.basis.holds(&request.directory, &self.root, &self.workers)
@@ -93,11 +115,26 @@ impl<'a> Reader<'a> {
         let scope = request.read(earlier.as_deref(), &self.workers);
         if scope.basis.stamped_files() >= WORTH_STORING
             && !earlier.is_some_and(|earlier| earlier.is_same_reading(&scope))
-            && let Some((file, bytes)) = file().and_then(|file| Some((file, postcard::to_stdvec(&scope).ok()?)))
+            && let Some(file) = file()
         {
-            file.write(&bytes);
+            self.store(&file, std::slice::from_ref(&scope));
         }
         scope
+    }
+
+    fn cache_file(&self, kind: &str, request: u64) -> Option<CacheFile> {
+        Some(self.cache.get_or_init(|| Cache::of(self.tree)).as_ref()?.file(kind, request))
+    }
+
+    fn load(&self, file: &CacheFile) -> Option<Vec<Arc<Scope>>> {
+        let pieces = file.pieces()?;
+        stored::decode(&pieces, pieces.count(), |scopes: &mut Vec<_>| scopes.iter_mut().collect(), &self.workers)
+    }
+
+    fn store(&self, file: &CacheFile, scopes: &[Arc<Scope>]) {
+        if let Some(pieces) = stored::encode(&scopes, scopes.iter(), &self.workers) {
+            file.write_pieces(&pieces);
+        }
     }
 }
 

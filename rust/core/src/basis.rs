@@ -1,5 +1,6 @@
 //! What a scope was read from: its skill files, each with what it gave, and the facts that all this rests on.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -64,6 +65,7 @@ pub(crate) struct Basis {
     /// The facts of the search for the files, and of settling their names.
     facts: Facts,
     /// The first `named` are the scope's skills, in their order.
+    #[serde(skip)]
     pub files: Vec<SkillFile>,
     named: usize,
     /// One stamp for all the skills' files.
@@ -88,9 +90,11 @@ impl Basis {
 
     /// Whether reading the scope in `directory` again would give the same.
     pub fn holds(&self, directory: &Path, near: &Base, workers: &Workers) -> bool {
-        let batch_holds = |batch| {
-            let mut checker = Checker::new(near);
-            <[SkillFile]>::iter(&self.files[batch]).all(|file| file.holds(&mut checker))
+        let batch_holds = |batch: Range<usize>| {
+            // Threads that share an open directory take turns at its count of users.
+            let own = (batch.len() == FILES_IN_A_BATCH).then(|| Base::open(directory));
+            let mut checker = Checker::new(own.as_ref().unwrap_or(near));
+            self.files[batch].iter().all(|file| file.holds(&mut checker))
         };
         Checker::new(near).holds(&self.facts, directory)
             && !workers.batches(self.files.len(), FILES_IN_A_BATCH, batch_holds).contains(&false)

@@ -1,15 +1,16 @@
 //! Files in the user's cache folder. They are private, bounded and never needed, so no failure here is an error.
 //!
 //! A file's name is a digest of all that its content depends on besides the disk: the build, the user, the root and the
-//! options. It ends with a checksum, which also covers that digest and the identity of the file itself. So a file that
-//! is damaged, copied, unpacked or checked out is not read, even if a project has the cache folder moved into itself.
+//! options. A file is a row of pieces, then the end and the checksum of each, then their count. A checksum also covers
+//! that digest and the identity of the file itself. So a file that is damaged, copied, unpacked or checked out is not read,
+//! even if a project has the cache folder moved into itself.
 
 #![allow(clippy::disallowed_methods, reason = "no index depends on what is found here")]
 
 use std::cmp::Reverse;
 use std::fs::{self, File, Metadata};
 use std::hash::Hash;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -27,8 +28,10 @@ const MAX_FILES: usize = 256;
 const MAX_BYTES: u64 = 512 << 20;
 const DRAFT: &str = "draft";
 const KEY_DIGITS: usize = 16;
+/// The end of a piece, and its checksum.
+const ROW_BYTES: usize = 2 * size_of::<u64>();
 
-pub struct CacheFile {
+pub(crate) struct CacheFile {
     path: PathBuf,
     key: u64,
 }
@@ -59,17 +62,19 @@ impl Cache {
 }
 
 impl CacheFile {
-    /// What was last written, whole, or nothing.
+    /// What `write` last wrote, whole, or nothing.
     pub fn read(&self) -> Option<Vec<u8>> {
+        self.pieces()?.get(0)
+    }
+
+    /// What `write_pieces` last wrote.
+    pub(crate) fn pieces(&self) -> Option<impl Pieces> {
         let (file, status) = self.open()?;
-        let mut bytes = Vec::with_capacity(status.len() as usize);
-        (&file).take(status.len()).read_to_end(&mut bytes).ok()?;
-        let (content, checksum) = bytes.split_last_chunk()?;
-        if *checksum != self.checksum(&status, content) {
-            return None;
-        }
-        bytes.truncate(content.len());
-        Some(bytes)
+        let table_end = (status.len() as usize).checked_sub(size_of::<u32>())?;
+        let count = u32::from_le_bytes(read_at(&file, table_end, size_of::<u32>())?.try_into().ok()?);
+        let table_start = table_end.checked_sub((count as usize).checked_mul(ROW_BYTES)?)?;
+        let table = read_at(&file, table_start, table_end - table_start)?;
+        Some(OpenFile { seed: self.seed(&status), file, table, table_start })
     }
 
     /// For a caller that reads pieces with `read_at`, and checks them against checksums that `read` gave it.
@@ -92,28 +97,71 @@ impl CacheFile {
 
     /// Replaces the file at one stroke, if it can, and removes old files.
     pub fn write(&self, content: &[u8]) {
-        let Some(folder) = self.path.parent().filter(|_| content.len() as u64 <= MAX_BYTES / 2) else { return };
+        self.write_pieces(&[content]);
+    }
+
+    pub(crate) fn write_pieces(&self, pieces: &[impl AsRef<[u8]>]) {
+        let size = pieces.iter().map(|piece| piece.as_ref().len() + ROW_BYTES).sum::<usize>() + size_of::<u32>();
+        let Some(folder) = self.path.parent().filter(|_| size as u64 <= MAX_BYTES / 2) else { return };
         if platform::make_private_folder(folder).is_err() {
             return;
         }
-        remove_old_files(folder, content.len() as u64);
+        remove_old_files(folder, size as u64);
         let writer = digest((std::process::id(), std::thread::current().id(), SystemTime::now()));
         let draft = self.path.with_extension(format!("{writer:x}.{DRAFT}"));
-        let Ok(file) = platform::create(&draft, content.len() as u64) else { return };
-        if self.fill(file, content).and_then(|()| fs::rename(&draft, &self.path)).is_err() {
+        let Ok(file) = platform::create(&draft, size as u64) else { return };
+        if self.fill(file, pieces).and_then(|()| fs::rename(&draft, &self.path)).is_err() {
             let _ = fs::remove_file(&draft);
         }
     }
 
-    /// There is no `fsync`: the checksum shows what a power cut has lost.
-    fn fill(&self, mut file: File, content: &[u8]) -> io::Result<()> {
-        file.write_all(content)?;
-        file.write_all(&self.checksum(&file.metadata()?, content))
+    /// There is no `fsync`: the checksums show what a power cut has lost.
+    fn fill(&self, mut file: File, pieces: &[impl AsRef<[u8]>]) -> io::Result<()> {
+        let seed = self.seed(&file.metadata()?);
+        let (mut table, mut end) = (Vec::new(), 0);
+        for (number, piece) in pieces.iter().map(AsRef::as_ref).enumerate() {
+            file.write_all(piece)?;
+            end += piece.len() as u64;
+            table.extend([end, checksum(seed, number, pieces.len(), piece)].map(u64::to_le_bytes).as_flattened());
+        }
+        table.extend((pieces.len() as u32).to_le_bytes());
+        file.write_all(&table)
     }
 
-    fn checksum(&self, file: &Metadata, content: &[u8]) -> [u8; 8] {
-        let seed = digest((self.key, platform::inode(file), file.created().ok()));
-        XxHash3_64::oneshot_with_seed(seed, content).to_le_bytes()
+    fn seed(&self, file: &Metadata) -> u64 {
+        digest((self.key, platform::inode(file), file.created().ok()))
+    }
+}
+
+fn checksum(seed: u64, number: usize, count: usize, piece: &[u8]) -> u64 {
+    XxHash3_64::oneshot_with_seed(digest((seed, number, count)), piece)
+}
+
+/// The parts of a file, which several threads can read at once, and none need hold all of.
+pub(crate) trait Pieces: Sync {
+    fn count(&self) -> usize;
+    /// `None` if the piece is missing or damaged.
+    fn get(&self, number: usize) -> Option<Vec<u8>>;
+}
+
+struct OpenFile {
+    file: File,
+    seed: u64,
+    table: Vec<u8>,
+    table_start: usize,
+}
+
+impl Pieces for OpenFile {
+    fn count(&self) -> usize {
+        self.table.len() / ROW_BYTES
+    }
+
+    fn get(&self, number: usize) -> Option<Vec<u8>> {
+        let field = |at: usize| self.table.as_chunks().0.get(at).copied().map(u64::from_le_bytes);
+        let start = if number == 0 { 0 } else { field(2 * (number - 1))? };
+        let end = field(2 * number).filter(|&end| end <= self.table_start as u64)?;
+        let piece = read_at(&self.file, start as usize, end.checked_sub(start)? as usize)?;
+        (field(2 * number + 1)? == checksum(self.seed, number, self.count(), &piece)).then_some(piece)
     }
 }
 
@@ -185,7 +233,7 @@ mod platform {
         let file = rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR)?;
         // Before ext4 lets a file replace another, it writes out the blocks that it has not yet allocated.
         #[cfg(target_os = "linux")]
-        let _ = rustix::fs::fallocate(&file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, _size + 8);
+        let _ = rustix::fs::fallocate(&file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, _size);
         Ok(file.into())
     }
 

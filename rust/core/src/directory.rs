@@ -26,6 +26,15 @@ impl Directory {
         self.0.list(each).inspect_err(|_| facts::note_unknown())
     }
 
+    /// `fs::kind` of an entry. `path` is this directory's.
+    pub fn kind(&self, path: &Path, name: &OsStr) -> io::Result<Kind> {
+        #[cfg(target_os = "linux")]
+        if !facts::is_recording() {
+            return self.0.look_up(name);
+        }
+        fs::kind(&fs::join(path, name))
+    }
+
     pub fn into_anchor(self) -> Option<Anchor> {
         self.0.into_anchor()
     }
@@ -100,16 +109,21 @@ mod platform {
             Ok(())
         }
 
+        pub fn look_up(&self, name: &OsStr) -> io::Result<Kind> {
+            Ok(kind(FileType::from_raw_mode(statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)))
+        }
+
         fn kind_of(&self, name: &OsStr, listed: FileType) -> Kind {
-            // Some file systems give no entry type.
-            let looked_up =
-                || statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW).map(|s| FileType::from_raw_mode(s.st_mode));
-            match if listed == FileType::Unknown { looked_up() } else { Ok(listed) } {
-                Ok(FileType::Symlink) => Kind::Link,
-                // If it cannot be looked up, opening it will say why.
-                Ok(FileType::Directory) | Err(_) => Kind::Directory,
-                Ok(_) => Kind::File,
-            }
+            // Some file systems give no entry type. If it cannot be looked up either, opening it will say why.
+            if listed == FileType::Unknown { self.look_up(name).unwrap_or(Kind::Directory) } else { kind(listed) }
+        }
+    }
+
+    fn kind(file_type: FileType) -> Kind {
+        match file_type {
+            FileType::Symlink => Kind::Link,
+            FileType::Directory => Kind::Directory,
+            _ => Kind::File,
         }
     }
 

@@ -16,7 +16,7 @@ use crate::survey::Survey;
 use crate::tree::Tree;
 use crate::trie::{Below, Trie};
 use crate::walk::walk;
-use crate::workers::Interrupted;
+use crate::workers::{Interrupted, Workers};
 
 #[derive(Clone)]
 pub struct Index {
@@ -147,14 +147,15 @@ impl Index {
 
     fn surveyed(&self, interrupted: Interrupted) -> Result<Self> {
         let newest = self.newest.load_full();
+        let workers = Workers::new(self.tree.options.threads);
         let file = Cache::of(&self.tree).map(|cache| cache.file("index", ()));
-        let stored = || Survey::decode(file.as_ref()?.read()?).map(Arc::new);
+        let stored = || Survey::decode(&file.as_ref()?.pieces()?, &workers).map(Arc::new);
         let mut survey = newest.survey.clone().or_else(stored).unwrap_or_default();
         if let Some(fresh) = Survey::take(&self.tree, &survey, &newest.trie, interrupted)? {
             if let Some(file) = file.filter(|_| fresh.is_worth_storing())
-                && let Some(bytes) = fresh.encode()
+                && let Some(pieces) = fresh.encode(&workers)
             {
-                file.write(&bytes);
+                file.write_pieces(&pieces);
             }
             survey = Arc::new(fresh);
         }

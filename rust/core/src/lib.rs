@@ -33,6 +33,7 @@ mod scope;
 mod search;
 mod skill;
 mod stamp;
+mod stored;
 mod survey;
 mod text;
 mod tokens;
@@ -41,7 +42,6 @@ mod trie;
 mod walk;
 mod workers;
 
-pub use cache::CacheFile;
 pub use diagnostic::{Code, Diagnostic, Fault, Severity};
 pub use error::{Error, Result};
 pub use exchange::exchange;
@@ -58,6 +58,8 @@ pub use scope::{Scope, name_of};
 pub use search::{Allowed, Match};
 pub use skill::{Skill, read_skill};
 pub use stamp::Stamp;
+#[cfg(fuzzing)]
+pub use survey::fuzz_stored_index;
 pub use text::read_text;
 pub use tokens::{TOKENIZER, count_tokens};
 pub use tree::Tree;

@@ -22,25 +22,12 @@ use crate::workers::Workers;
 
 /// What one directory adds to the index. Two are equal if their skills and diagnostics are.
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(from = "StoredScope")]
 pub struct Scope {
     /// By name, each name once.
     #[serde(skip)]
     pub skills: Vec<Arc<Skill>>,
     pub diagnostics: Vec<Diagnostic>,
     pub(crate) basis: Basis,
-}
-
-#[derive(Deserialize)]
-struct StoredScope {
-    diagnostics: Vec<Diagnostic>,
-    basis: Basis,
-}
-
-impl From<StoredScope> for Scope {
-    fn from(StoredScope { diagnostics, basis }: StoredScope) -> Self {
-        Self { skills: basis.skills(), diagnostics, basis }
-    }
 }
 
 impl PartialEq for Scope {
@@ -59,6 +46,12 @@ impl Scope {
 
     pub(crate) fn refused(diagnostic: Diagnostic) -> Arc<Self> {
         Arc::new(Self { skills: Vec::new(), diagnostics: vec![diagnostic], basis: Basis::of_no_files() })
+    }
+
+    /// Completes a scope that has been deserialised.
+    pub(crate) fn restore(&mut self, files: Vec<SkillFile>) {
+        self.basis.files = files;
+        self.skills = self.basis.skills();
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -146,7 +139,7 @@ impl<'a> Request<'a> {
         diagnostics.dedup();
         let named = named.sorted_by(|one, _, other, _| one.cmp(other)).map(|(_, file)| file).collect();
         let basis = Basis::new(self.digest, recording.finish(&self.directory), named, others);
-        Arc::new(StoredScope { diagnostics, basis }.into())
+        Arc::new(Scope { skills: basis.skills(), diagnostics, basis })
     }
 
     /// `None` if there is no such file, which is then one of the scope's own facts.

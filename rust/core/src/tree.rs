@@ -315,7 +315,7 @@ impl Tree {
                 (contents.has_git, contents.has_gitignore) = (true, true);
                 for (rank, (first, _)) in self.container_ends.iter().enumerate() {
                     if self.container_ends[..rank].iter().all(|(earlier, _)| earlier != first)
-                        && let Ok(kind) = fs::kind(&fs::join(path, first))
+                        && let Ok(kind) = directory.kind(path, first)
                     {
                         self.note(&mut contents, first, kind);
                     }

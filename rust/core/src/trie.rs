@@ -56,6 +56,12 @@ impl Trie {
         }
     }
 
+    pub fn count(&self) -> usize {
+        let mut count = 0;
+        self.for_each(&mut |_| count += 1);
+        count
+    }
+
     /// Gives `each` every scope, in an order that depends only on their paths.
     pub fn for_each<'a>(&'a self, each: &mut impl FnMut(&'a Scope)) {
         self.scope.as_deref().into_iter().for_each(&mut *each);

@@ -86,7 +86,7 @@ impl Workers {
 
     /// The results are in the order of the items.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let batch = |batch| <[T]>::iter(&items[batch]).map(&work).collect::<Vec<_>>();
+        let batch = |batch: Range<usize>| items[batch].iter().map(&work).collect::<Vec<_>>();
         let mut batches = self.batches(items.len(), 4 * TASKS_WORTH_A_THREAD, batch).into_iter();
         let mut results = batches.next().unwrap_or_default();
         batches.for_each(|batch| results.extend(batch));
