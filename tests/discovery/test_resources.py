@@ -45,3 +45,14 @@ def test_what_git_ignores_is_left_out_unless_it_ignores_the_skill_too(root, oute
 def test_a_linked_skill_is_under_the_rules_of_its_real_place(root):
     build(root, skill("lib/x"), {FOLDER: Link("../../lib/x"), "lib/.gitignore": "key", "lib/x/key": "", "lib/x/a": ""})
     assert bundled(root) == ["a"]
+
+
+@pytest.mark.parametrize("patterns", ["*.log\nout/", ".agents/"])
+@pytest.mark.parametrize("version", ["2", "4"])
+def test_git_ignores_no_file_that_it_tracks(root, patterns, version):
+    git(root, "init", "-q")
+    build(root, skill(FOLDER), {".gitignore": patterns})
+    build(root / FOLDER, dict.fromkeys(["a.log", "b.log", "out/a", "out/b"], ""))
+    git(root / FOLDER, "add", "-f", "SKILL.md", "a.log", "out/a")
+    git(root, "update-index", "--index-version", version)
+    assert bundled(root) == ["a.log", "out/a"]

@@ -1,11 +1,12 @@
 //! The files that a skill bundles, and those in its folder that are private to this machine.
 
+use std::cell::LazyCell;
 use std::collections::{HashSet, VecDeque};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::fs::{self, Kind};
-use crate::git::Rules;
+use crate::git::{Rules, tracked_below};
 use crate::skill::{SKILL_FILE, Skill};
 
 const MAX_ENTRIES: usize = 10_000;
@@ -20,10 +21,39 @@ const DEPENDENCY_FOLDERS: &[&str] = &[
 /// The endings that mark a `.env.*` file as a template, with no secret in it.
 const TEMPLATE_ENDINGS: &[&str] = &["example", "sample", "template", "dist", "defaults"];
 
-/// A directory that waits to be listed, with git's rules for its entries. With none, git's rules do not apply.
-struct Pending {
-    relative: PathBuf,
-    rules: Option<Rules>,
+/// Which entries of a directory git's patterns match.
+enum Matched {
+    Nothing,
+    ByRules(Rules),
+    /// The directory itself is matched.
+    Everything,
+}
+
+impl Matched {
+    /// Rules that ignore the `SKILL.md` too say that the skill is personal, and not which of its files are private.
+    fn in_skill(folder: &Path, is_tracked: impl Fn(&Path) -> bool) -> Self {
+        let file = folder.join(SKILL_FILE);
+        let by = |above: Rules| Self::ByRules(above.with_gitignore(folder, &mut Vec::new()));
+        let spares_skill = |matched: &Self| !matched.has(&file, Kind::File) || is_tracked(&file);
+        let by_all_rules = Some(Rules::above(folder, folder).map_or(Self::Everything, by)).filter(spares_skill);
+        by_all_rules.or_else(|| Some(by(Rules::default())).filter(spares_skill)).unwrap_or(Self::Nothing)
+    }
+
+    fn has(&self, path: &Path, kind: Kind) -> bool {
+        match self {
+            Self::Nothing => false,
+            Self::ByRules(rules) => rules.excluding(path, kind == Kind::Directory).is_some(),
+            Self::Everything => true,
+        }
+    }
+
+    fn below(&self, directory: &Path) -> Self {
+        match self {
+            _ if self.has(directory, Kind::Directory) => Self::Everything,
+            Self::ByRules(rules) => Self::ByRules(rules.clone().with_gitignore(directory, &mut Vec::new())),
+            _ => Self::Nothing,
+        }
+    }
 }
 
 /// What a skill's folder holds, by path from the folder, shallowest first.
@@ -35,25 +65,25 @@ struct Contents {
 }
 
 impl Contents {
-    /// `is_wanted` is asked about each entry that is not private. Links to directories are not followed.
+    /// Of the entries that `is_wanted`. Links to directories are not followed.
     fn of(folder: &Path, is_wanted: impl Fn(&Path, Kind) -> bool) -> Self {
         let mut contents = Self::default();
-        let mut pending = VecDeque::from([Pending { relative: PathBuf::new(), rules: rules_in(folder) }]);
+        let tracked = LazyCell::new(|| tracked_below(folder));
+        let mut pending = VecDeque::from([(PathBuf::new(), Matched::in_skill(folder, |file| tracked.contains(file)))]);
         let mut room = MAX_ENTRIES;
-        while let Some(directory) = pending.pop_front().filter(|_| room > 0) {
-            let entries = fs::sorted_entries(&folder.join(&directory.relative)).unwrap_or_default();
-            for (name, kind) in entries.into_iter().take(room) {
+        while let Some((directory, matched)) = pending.pop_front().filter(|_| room > 0) {
+            for (name, kind) in fs::sorted_entries(&folder.join(&directory)).unwrap_or_default().into_iter().take(room)
+            {
                 room -= 1;
-                let relative = directory.relative.join(&name);
+                let relative = directory.join(&name);
                 let path = folder.join(&relative);
-                let is_ignored = |rules: &Rules| rules.excluding(&path, kind == Kind::Directory).is_some();
-                if is_private(&path, &name, kind) || directory.rules.as_ref().is_some_and(is_ignored) {
-                    contents.private.push(relative);
-                } else if !is_wanted(&path, kind) {
+                if !is_wanted(&path, kind) {
                     continue;
+                }
+                if is_private(&path, &name, kind) || (matched.has(&path, kind) && !tracked.contains(&path)) {
+                    contents.private.push(relative);
                 } else if kind == Kind::Directory {
-                    let rules = directory.rules.clone().map(|rules| rules.with_gitignore(&path, &mut Vec::new()));
-                    pending.push_back(Pending { relative, rules });
+                    pending.push_back((relative, matched.below(&path)));
                 } else {
                     contents.files.push(relative);
                 }
@@ -61,15 +91,6 @@ impl Contents {
         }
         contents
     }
-}
-
-/// Rules that ignore the `SKILL.md` too say that the skill is personal, and not which of its files are private.
-fn rules_in(folder: &Path) -> Option<Rules> {
-    let with_own = |above: Rules| {
-        Some(above.with_gitignore(folder, &mut Vec::new()))
-            .filter(|rules| rules.excluding(&folder.join(SKILL_FILE), false).is_none())
-    };
-    Rules::above(folder, folder).and_then(with_own).or_else(|| with_own(Rules::default()))
 }
 
 fn is_private(path: &Path, name: &OsStr, kind: Kind) -> bool {
