@@ -290,6 +290,11 @@ def test_a_name_that_discovery_loads_is_added_with_a_warning(root, tmp_path, nam
     assert [(found.name, found.folder.name) for found in ns.discover(root)] == [(name, expected)]
 
 
+def test_a_pointer_in_place_of_a_file_is_pointed_out(root, source):
+    build(source, {"model.bin": "version https://git-lfs.github.com/spec/v1\n"})
+    assert "model.bin is only a Git LFS pointer" in run("add", source, cwd=root).stdout
+
+
 def zipped(file, files):
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for path, data in files.items():

@@ -18,6 +18,7 @@ from .sources import read_source
 from .staging import staged
 
 _LONGEST_NAME = 64
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class Preview(NamedTuple):
@@ -98,6 +99,8 @@ def preview_of(source: str, wanted: str | None, destination: Destination, *, for
         except SkillFileError as error:
             raise _refusal(error.diagnostic) from None
     warnings = [f"SKILL.md:{fault.line or 1}: {fault.message}" for fault in faults]
+    pointers = (file.path for file in bundle.files if file.data.startswith(_LFS_POINTER))
+    warnings += [f"{path} is only a Git LFS pointer; run `git lfs pull` in a clone, and add that" for path in pointers]
     if _core.name_problem(name):
         warnings.append(f"its name is not valid, so its folder is called {os.path.basename(folder)}")
     if (reason := destination.why_not_found()) and not destination.namesake(name):
