@@ -134,3 +134,9 @@ def test_several_segments_and_threads_give_the_same_answers(root):
         assert list(pool.map(lambda _: answers(ns.discover(root, cache=True, threads=4)), range(3))) == [expected] * 3
     assert answers(ns.discover(root, cache=True)) == expected
     assert [match.skill.name for match in ns.discover(root, cache=True).search("s4199")] == ["s4199"]
+
+
+def test_a_long_query_of_words_that_every_skill_has_still_finds_the_rare_one(root):
+    everywhere = " ".join(f"word{n}x" for n in range(300))
+    build(root, *(skill(f"{A}/s{n}", body=everywhere) for n in range(800)), skill(f"{A}/zebra", body=everywhere))
+    assert [match.skill.name for match in ns.discover(root).search(f"{everywhere} zebra", 2)] == ["zebra", "s0"]

@@ -30,8 +30,8 @@ use crate::skill::Skill;
 use crate::workers::Interrupted;
 
 /// A query's tokens times the number of skills, which is what its time grows with.
-const MAX_WORK: usize = 1_600_000;
-const MIN_TOKENS: usize = 32;
+const MAX_WORK: usize = 1_200_000;
+const MIN_TOKENS: usize = 24;
 const MAX_TOKENS: usize = 400;
 
 const MAX_SUGGESTIONS: usize = 3;
@@ -93,7 +93,8 @@ impl Index {
         interrupted: Interrupted,
         ask: impl Fn(&mut Search) -> std::result::Result<T, Stop>,
     ) -> Result<T> {
-        let deadline = patience.and_then(|patience| Instant::now().checked_add(patience));
+        // A tenth is left for storing the progress and for the query itself.
+        let deadline = patience.and_then(|patience| Instant::now().checked_add(patience - patience / 10));
         let mut postings = Postings::of(self, deadline, interrupted)?;
         loop {
             match ask(&mut Search { index: self, postings: &postings, allowed, verdicts: FxHashMap::default() }) {

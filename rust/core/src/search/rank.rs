@@ -13,6 +13,8 @@ const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.85;
 /// Skills that are counted in and have no word of the query. Among three skills, no word would otherwise be rare.
 const IMAGINED_SKILLS: f32 = 10.0;
+/// Past this many postings, the query's commonest terms, which tell skills apart the least, are not scored.
+const MAX_POSTINGS: usize = 400_000;
 
 /// Where a skill is in the postings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,6 +29,8 @@ pub struct Hits<'a> {
     query: &'a Query,
     /// By part, and then by term.
     lists: Vec<Vec<Vec<u8>>>,
+    /// By term.
+    is_scored: Vec<bool>,
 }
 
 pub struct Ranking<'a> {
@@ -43,7 +47,16 @@ impl<'a> Hits<'a> {
     pub fn read(postings: &'a Postings, query: &'a Query) -> Result<Self, Damaged> {
         let lists =
             postings.parts.iter().map(|part| query.terms.keys().map(|&term| part.segment.postings(term)).collect());
-        Ok(Self { postings, query, lists: lists.collect::<Result<_, _>>()? })
+        let lists: Vec<Vec<Vec<u8>>> = lists.collect::<Result<_, _>>()?;
+        let size = |term: usize| lists.iter().map(|lists| Posting::all(&lists[term]).len()).sum::<usize>();
+        let mut rarest_first: Vec<_> = (0..query.terms.len()).map(|term| (size(term), term)).collect();
+        rarest_first.sort_unstable();
+        let (mut is_scored, mut total) = (vec![false; query.terms.len()], 0);
+        for (size, term) in rarest_first {
+            is_scored[term] = total < MAX_POSTINGS;
+            total += size;
+        }
+        Ok(Self { postings, query, lists, is_scored })
     }
 
     /// Ranks as if the skills at `left_out` did not exist.
@@ -59,7 +72,11 @@ impl<'a> Hits<'a> {
                 skills += 1;
                 (0..FIELDS).for_each(|field| total_lengths[field] += u64::from(lengths[field]));
             }
-            for (list, holders) in lists.iter().zip(&mut holders) {
+            for ((list, holders), &is_scored) in lists.iter().zip(&mut holders).zip(&self.is_scored) {
+                if !is_scored {
+                    *holders = [skills as u32; FIELDS];
+                    continue;
+                }
                 for posting in Posting::all(list).filter(|posting| positions[posting.skill()] != UNUSED) {
                     (0..FIELDS).for_each(|field| holders[field] += u32::from(posting.count(field) > 0));
                 }
@@ -108,7 +125,8 @@ impl Ranking<'_> {
         let lengths = &self.hits.postings.parts[part].segment.lengths;
         let damping: Vec<_> = lengths.iter().map(|&lengths| self.damping(lengths)).collect();
         let mut scores = vec![0.0; lengths.len()];
-        for (list, worth) in self.hits.lists[part].iter().zip(&self.worth) {
+        let terms = self.hits.lists[part].iter().zip(&self.worth).zip(&self.hits.is_scored);
+        for ((list, worth), _) in terms.filter(|&(_, &is_scored)| is_scored) {
             for posting in Posting::all(list) {
                 scores[posting.skill()] += gain(posting, worth, &damping[posting.skill()]).iter().sum::<f32>();
             }

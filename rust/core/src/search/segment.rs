@@ -45,7 +45,7 @@ pub type Label = (Option<OsString>, String);
 pub struct Posting(u32);
 
 impl Posting {
-    pub fn all(bytes: &[u8]) -> impl Iterator<Item = Self> {
+    pub fn all(bytes: &[u8]) -> impl ExactSizeIterator<Item = Self> {
         bytes.as_chunks().0.iter().map(Self::read)
     }
 
