@@ -66,6 +66,9 @@ def bash(command, cwd, **options):
         ("glob", {"pattern": "api/sr*/*.ts"}, ["api", "."]),
         ("Glob", {"pattern": "src/**", "path": "web"}, ["web/src", "web"]),
         ("glob", {"pattern": "**/src/*.ts"}, ["."]),
+        ("Glob", {"pattern": "api\\src\\**\\*.ts"}, ["api/src", "."]),
+        ("mcp_fs_read_multiple_files", {"paths": ["top.md", "api/.env"]}, ["top.md", "api/.env"]),
+        ("execute", {"code": "rm > api"}, []),
         ("list_directory", {"dir_path": "api"}, ["api"]),
         ("ls", {"path": "api"}, ["api"]),
         ("lint_module", {"path": "api/src/a.ts"}, ["api/src/a.ts"]),
@@ -137,6 +140,12 @@ def test_absolute_home_and_virtual_paths(root, monkeypatch):
         ("code api/src/a.ts:12:5; pytest test/t.py::test_x", ["api/src/a.ts", "test/t.py"]),
         ("git show HEAD:web/src/a.ts", ["web/src/a.ts"]),
         ("curl api://x", []),
+        ("npm test; npm run api; make test web; cargo test; go test; uv run test; echo api", []),
+        ("grep api; rg -t web api test; pytest -k api; git switch web; ruff --exclude api", ["test"]),
+        ("find api -name web; pytest test; go vet web", ["api", "test", "web"]),
+        ("go test ./api/... ./...", ["api"]),
+        ("bazel test //api/... //web/src:lib //...", ["api", "web/src"]),
+        ("cd test && bazel build //api:all", ["test", "api"]),
         ("cat */src/a.ts", ["api/src/a.ts", "web/src/a.ts"]),
         ("cat api/src/[!a].t?", ["api/src/b.ts"]),
         ("ls api/*", ["api/src"]),
@@ -198,7 +207,7 @@ def test_a_cd_is_not_applied_twice(root, command, final, files):
         ("cat >api/n.ts <<EOF\nrm top.md\nEOF", ["api/n.ts"]),
         ("(cd api; ls) >out; git -C api log >log", ["out", "log"]),
         ("bash -c 'cd api; rm x' >out", ["api/x", "out"]),
-        ("mkdir -p new/dir; cd new; echo >x", ["new/x"]),
+        ("mkdir -p new/dir; cd new; echo >x", ["new/dir", "new/x"]),
         ("echo x | sudo tee -a a b", ["a", "b"]),
         ("cp top.md copy.md; cp -r top.md web/ api", ["copy.md", "api/top.md", "api/web"]),
         ("cp -t api top.md; cp -T web test", ["api/top.md", "test"]),
@@ -216,7 +225,7 @@ def test_a_cd_is_not_applied_twice(root, command, final, files):
 )
 def test_shell_writes(root, command, writes):
     found = bash(command, root)
-    assert relative(found.alters + found.writes, root) == writes
+    assert relative(found.writes, root) == writes
 
 
 @pytest.mark.parametrize(
@@ -233,11 +242,11 @@ def test_shell_writes(root, command, writes):
     ],
 )
 def test_simple_commands_are_found_under_wrapping(root, command):
-    assert ["nested-skills", "trust"] in bash(command, root).commands
+    assert ["nested-skills", "trust"] in [each.words for each in bash(command, root).commands]
 
 
 def test_a_command_is_never_run(root):
-    assert relative(bash("touch a $(touch b) `touch c`", root).alters, root)[:3] == ["b", "c", "a"]
+    assert relative(bash("touch a $(touch b) `touch c`", root).writes, root)[:3] == ["b", "c", "a"]
     assert not any(Path(root, name).exists() for name in "abc")
 
 
@@ -261,6 +270,9 @@ def test_a_command_is_never_run(root):
         "cd a&&",
         "for a in b c;do rm $a;",
         "1",
+        "find -exec ",
+        "for a in $a $a;do ",
+        "pwsh -c ",
     ],
 )
 def test_huge_commands_are_cheap(root, piece):
@@ -278,6 +290,7 @@ def test_only_a_command_that_was_cut_short_says_so(root):
 
 SHELL_WORDS = ["cd ", "api", "..", "sed -i ", "cp -t ", "git -C ", "sh -c ", "env ", "<<EOF", "popd"]
 SHELL_WORDS += ["for a in ", "$a", "find ", "-exec ", "xargs ", "-I", "read ", "tar ", "git clone "]
+SHELL_WORDS += ["cmd /c ", "if exist ", "gci ", "ren ", "-Path ", "$a = ", "@'\n", "${#0}"]
 SHELL_PIECES = [*" \n\0\ud800'\"\\`$(){}[]<>|&;*?~=:,#!-/", *SHELL_WORDS]
 TEXT = st.text() | st.lists(st.sampled_from([*SHELL_PIECES, " ", " "]), max_size=30).map("".join)
 VALUES = st.recursive(
@@ -286,7 +299,9 @@ VALUES = st.recursive(
     max_leaves=4,
 )
 KEYS = st.sampled_from(["command", "cmd", "workdir", "path", "file_path", "pattern", "include", "patchText"])
-TOOLS = st.sampled_from(["bash", "read", "write", "glob", "grep", "apply_patch", "text_editor", "other", None, 7])
+TOOLS = st.sampled_from(
+    ["bash", "powershell", "read", "write", "glob", "grep", "apply_patch", "text_editor", "other", None, 7]
+)
 
 
 @given(TOOLS, st.dictionaries(KEYS, VALUES) | VALUES, st.booleans())

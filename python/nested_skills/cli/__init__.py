@@ -35,7 +35,7 @@ def main(argv: list[str] | None = None) -> int:
         # A hook runs around every tool call: argparse is too slow for it, and its status 2 would block the tool.
         from .hook import hook
 
-        hook(argv[1:])
+        hook(argv[1:], is_whole_process)
         if is_whole_process:
             # All is written, and tearing the interpreter down would take as long as the work did.
             os._exit(0)

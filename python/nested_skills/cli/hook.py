@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import _thread
 import json
 import os
+import re
 import sys
+import time
 
 from ..base.printable import one_line
+from ..driver.verdict import undecided
 from ..hosts.abilities import HOOK_HOSTS
 from ..hosts.hooks import hook_host
 from ..hosts.hooks.answer import answer
+from ..hosts.hooks.before import reply_for
 from ..hosts.hooks.event import Event
 
 TYPE_CHECKING = False
@@ -17,7 +22,12 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from typing import Any
 
+    from ..hosts.hooks.host import Json
+
 _MAX_EVENT_BYTES = 64 * 1024 * 1024
+_END_BYTES = 1024 * 1024
+_PATIENCE = 6  # seconds, of the 10 that a host gives a hook
+_LAST_WORD = _thread.allocate_lock()
 
 
 def configure_hook(parser: ArgumentParser) -> None:
@@ -32,18 +42,54 @@ def run_hook(arguments: Namespace) -> int:
     return 0
 
 
-def hook(words: list[str]) -> None:
+def hook(words: list[str], is_whole_process: bool = False) -> None:
     event = None
     try:
         event = _read_event(words)
-        if reply := answer(event):
-            _write(1, event.host.encoded(reply))
+        if event.kind == "before" and is_whole_process:
+            _answer_in_time(event)
+        reply = answer(event)
     except (Exception, KeyboardInterrupt) as error:
         message = one_line(f"nested-skills hook: {error or type(error).__name__}")
         _write(2, message)
+        event = error.event if isinstance(error, _UnreadableEvent) else event
+        if event is None:
+            return
         # Most hosts do not show stderr. A start is rare enough not to nag.
-        if event and event.name == "SessionStart":
-            _write(1, event.host.encoded({"systemMessage": message}))
+        reply = {"systemMessage": message} if event.name == "SessionStart" else _undecided(event, message)
+    if is_whole_process:
+        _LAST_WORD.acquire()
+    if reply:
+        _write(1, event.host.encoded(reply))
+
+
+def _undecided(event: Event, why: str) -> Json:
+    call = [event.tool, event.arguments] if event.tool else str(event.arguments)
+    return reply_for(event, undecided(call, why.removeprefix("nested-skills hook: "))) if event.kind == "before" else {}
+
+
+def _answer_in_time(event: Event) -> None:
+    """A host runs the tool if its hook is late, so another thread answers if this one has not."""
+
+    def stand_in() -> None:
+        time.sleep(_PATIENCE)
+        if _LAST_WORD.acquire(blocking=False):
+            if reply := _undecided(event, f"it took over {_PATIENCE} s"):
+                _write(1, event.host.encoded(reply))
+            os._exit(0)
+
+    _thread.start_new_thread(stand_in, ())
+
+
+class _UnreadableEvent(ValueError):
+    """`event` has only the name that the text shows, and the text itself in place of a tool's arguments."""
+
+    def __init__(self, why: str, host: str, text: bytes) -> None:
+        super().__init__(why)
+        # A tool's paths stand before or after its content.
+        ends = (text[:_END_BYTES] + text[_END_BYTES:][-_END_BYTES:]).decode(errors="replace")
+        name = re.search(r'"hook_event_name"\s*:\s*"(\w+)', ends)
+        self.event = Event(hook_host(host), {"hook_event_name": name and name[1], "tool_input": ends, "cwd": os.sep})
 
 
 def _read_event(words: list[str]) -> Event:
@@ -54,11 +100,13 @@ def _read_event(words: list[str]) -> Event:
         raise ValueError(f"it reads an agent's event on stdin. To set that up: nested-skills install {words[0]}")
     text = sys.stdin.buffer.read(_MAX_EVENT_BYTES + 1)
     if len(text) > _MAX_EVENT_BYTES:
-        raise ValueError(f"the event is larger than {_MAX_EVENT_BYTES >> 20} MiB")
+        while more := sys.stdin.buffer.read(_END_BYTES):
+            text = text[:_END_BYTES] + text[-_END_BYTES:] + more
+        raise _UnreadableEvent(f"the event is larger than {_MAX_EVENT_BYTES >> 20} MiB", words[0], text)
     try:
         fields: Any = json.loads(text.decode(errors="surrogateescape").removeprefix("\ufeff"))
-    except ValueError as error:
-        raise ValueError(f"the event on stdin is not JSON: {error}") from None
+    except (RecursionError, ValueError) as error:
+        raise _UnreadableEvent(f"the event on stdin is not JSON: {error}", words[0], text) from None
     if not isinstance(fields, dict):
         raise ValueError("the event on stdin is not a JSON object")
     return Event(hook_host(words[0]), fields, root, only_inside="--within" in words[1:2])

@@ -28,7 +28,7 @@ def configure_load(parser: ArgumentParser) -> None:
         "--by",
         choices=["model", "user"],
         default="user",
-        help="as the model, manual-only skills and permissions refuse",
+        help="as the model, trust, manual-only skills and permissions refuse",
     )
     _add_shared(parser)
 
@@ -40,9 +40,15 @@ def _add_shared(parser: ArgumentParser) -> None:
 
 
 def _touched_session(arguments: Namespace) -> tuple[Session, list[Announcement]]:
-    project = Project(arguments)
-    session = project.session()
-    return session, list(filter(None, [session.touch(project.path(path)) for path in arguments.touch]))
+    if getattr(arguments, "by", None) == "model":
+        from .for_model import model_session
+
+        session = model_session(arguments)
+        paths = arguments.touch
+    else:
+        project = Project(arguments)
+        session, paths = project.session(), map(project.path, arguments.touch)
+    return session, list(filter(None, map(session.touch, paths)))
 
 
 def run_catalog(arguments: Namespace) -> int:

@@ -11,6 +11,12 @@ from ..toolcalls.mentions import ALLOW_CHANGES
 _DOUBT = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
 
 
+def allows_changes(message: str) -> bool:
+    """A message allows changes if it starts with the phrase, and neither asks about it nor takes it back."""
+    text = message.lstrip()[:10_000].casefold()
+    return text.startswith(ALLOW_CHANGES) and not re.match(_DOUBT, text[len(ALLOW_CHANGES) :])
+
+
 class Consent:
     """The main agent and its subagents share one, so that a subagent may do what the user allowed, and no more."""
 
@@ -23,9 +29,7 @@ class Consent:
         """The scopes that any of the agents has touched. What their skills link to is guarded too."""
 
     def begin_turn(self, message: str) -> None:
-        """A message allows changes if it starts with the phrase, and neither asks about it nor takes it back."""
-        text = message.lstrip().casefold()
-        self.allows_changes = text.startswith(ALLOW_CHANGES) and not re.match(_DOUBT, text[len(ALLOW_CHANGES) :])
+        self.allows_changes = allows_changes(message)
 
     def invoke(self, file: str) -> None:
         self.invoked.add(os.path.realpath(file))

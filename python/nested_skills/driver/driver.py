@@ -17,6 +17,7 @@ from ..toolcalls.touches import Touches, in_message, in_tool_call
 from .additions import Additions
 from .consent import Consent
 from .host_skills import HostSkills
+from .snapshots import IN_THIS_PROCESS
 from .verdict import Verdict
 
 TYPE_CHECKING = False
@@ -57,6 +58,8 @@ class Driver:
         self.consent = Consent()
         self.host_skills = HostSkills()
         self.shell_sees_mount = True
+        self.snapshots = IN_THIS_PROCESS
+        self.untold: list[str] = []
 
     def instructions(self) -> str:
         """The catalog and the scope table, for the system prompt of an agent with `load_skill` and `search_skills`."""
@@ -74,6 +77,10 @@ class Driver:
     def user_message(self, text: str) -> str:
         """What to add to a message that the user wrote: the skills that it invokes, touches or fits."""
         return self.read_message(text).text
+
+    def notices(self) -> list[str]:
+        """What to tell the user, each thing once: that a skill or a setting changed during a call with no consent."""
+        return [self.untold.pop(0) for _ in range(len(self.untold))]
 
     def load(self, name: str, *, agreed: bool = False) -> str:
         """The result of the `load_skill` tool. `agreed` means that the user said yes to an `"ask"` verdict.
@@ -105,7 +112,7 @@ class Driver:
     def before(self, call: Touches) -> Verdict:
         if call.tool == LOAD_TOOL:
             return self.before_load(call.arguments.get("name"))
-        return self._guard().check(call)
+        return self._guard().check(call, self.snapshots)
 
     def before_load(self, name: object) -> Verdict:
         return self._guard().check_load(name)
@@ -120,6 +127,10 @@ class Driver:
 
     def after(self, call: Touches, max_bytes: int | None = None, also: Iterable[str] = ()) -> Announcement | None:
         """What a call wrote always reveals its skills, and so do the paths in `also`. The rest may be a survey."""
+        if call.may_change_more:
+            from . import watch
+
+            self.untold += watch.end(call, self.session.index, self.snapshots)
         self._note_skills_read(call)
         news = self.session.touch(
             *call.writes,

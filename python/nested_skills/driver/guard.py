@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from .._core import Skill
 from ..errors import SkillError
-from ..policy.changes import why_consent_is_needed
 from ..session.session import Session
 from ..toolcalls.mentions import ALLOW_CHANGES
 from ..toolcalls.touches import Touches
 from .consent import Consent
 from .host_skills import HostSkills
 from .loading import skills_at, verdict_on
-from .verdict import Verdict, strictest
+from .snapshots import Snapshots
+from .verdict import Verdict, strictest, undecided
 
 _HOW_TO_ALLOW_CHANGES = f'They can do it themselves, or start their next message with "{ALLOW_CHANGES}".'
 
@@ -22,8 +22,23 @@ class Guard:
         self._consent = consent
         self._host_skills = host_skills
 
-    def check(self, call: Touches) -> Verdict:
-        return strictest([*map(self._on_reading, self._skills_read_by(call)), self._on_changes(call)])
+    def check(self, call: Touches, snapshots: Snapshots) -> Verdict:
+        verdict = self._decide(call)
+        if call.may_change_more:
+            from .watch import begin
+
+            has_consent = verdict.action != "allow" or self._lets_changes_through()
+            begin(call, self._session.index, None if has_consent else self._scopes(), snapshots)
+        return verdict
+
+    def _decide(self, call: Touches) -> Verdict:
+        try:
+            verdict = strictest([*map(self._on_reading, self._skills_read_by(call)), self._on_changes(call)])
+        except (OSError, RecursionError, ValueError) as error:
+            return undecided([call.tool, call.arguments], str(error))
+        # Without the trust store, the project's own rules are not read.
+        doubt = "it is too long" if call.truncated else getattr(self._session.settings.trusted, "problem", None)
+        return strictest([verdict, undecided([call.tool, call.arguments], doubt)]) if doubt else verdict
 
     def check_load(self, name: object) -> Verdict:
         try:
@@ -50,12 +65,17 @@ class Guard:
 
     def _on_changes(self, call: Touches) -> Verdict:
         session = self._session
-        if self._consent.allows_changes or not session.settings.edit_guard:
+        if self._lets_changes_through() or not (call.writes or call.given or call.commands):
             return Verdict("allow")
+        from ..policy.changes import why_consent_is_needed
+
         why = why_consent_is_needed(call, session.index, self._scopes(), session.mount)
         if why is None:
             return Verdict("allow")
         return Verdict("ask", f"This call {why}. That needs the user's consent.", _HOW_TO_ALLOW_CHANGES)
+
+    def _lets_changes_through(self) -> bool:
+        return self._consent.allows_changes or not self._session.settings.edit_guard
 
     def _scopes(self) -> list[str]:
         return list(self._consent.scopes | dict.fromkeys(self._session.scopes()))

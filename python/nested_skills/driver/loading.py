@@ -7,6 +7,7 @@ import os
 from .. import _core
 from .._core import Index, Skill
 from ..base.folders import PROJECT_FILE, user_file
+from ..base.paths import is_within
 from ..base.printable import one_line
 from ..errors import ConfigError
 from ..policy.access import Access
@@ -53,17 +54,28 @@ def skills_at(file: str, index: Index) -> list[Skill]:
     if "skill.md" not in (os.path.basename(file).casefold(), os.path.basename(real).casefold()):
         return []
     # Where a link sits and where it leads may be different scopes.
-    around = index._container_around(os.path.relpath(file, index.location))
+    inside = (os.path.relpath(path, index.location) for path in (file, real) if is_within(path, index.location))
+    around = next(filter(None, map(index._container_around, inside)), None)
     places = [place for place in (around and index.locate(around[0]), index.locate(real), ".") if place]
     index = index.refresh(*places)
     skills = list(dict.fromkeys(skill for place in places for skill in index.skills_for(place, shadowed=True)))
     if same := [skill for skill in skills if _core.real_path(skill.location) == real]:
         return same
-    # A copy that lost to another container's, or a skill outside the project, obeys the rules for its name.
+    # A copy that lost to another container's, a broken skill, or one outside the project, obeys the rules for its name.
     containers = index._options()["containers"]
-    is_in_container = any(f"/{container}/" in file.replace(os.sep, "/") for container in containers)
-    alone = _core.read_skill(real, "lenient")[0] if is_in_container and os.path.isfile(real) else None
-    if alone is None:
+    spellings = [path.replace(os.sep, "/") for path in (file, real)]
+    is_in_container = any(f"/{container}/" in spelling for container in containers for spelling in spellings)
+    if not is_in_container or not os.path.isfile(real):
         return []
-    winners = [skill for skill in skills if around and (skill.scope, skill.name) == (around[0], alone.name)]
-    return winners if winners and alone.model_invocable else [*winners, alone]
+    alone = as_far_as_read(real, around[0] if around else None)
+    winners = [
+        skill for skill in skills for each in alone if around and (skill.scope, skill.name) == (around[0], each.name)
+    ]
+    return winners if winners and alone[0].model_invocable and len(alone) == 1 else [*winners, *alone]
+
+
+def as_far_as_read(file: str, scope: str | None = None) -> list[Skill]:
+    """The skill in a file. If that does not parse, one for each name by which a host may still load it."""
+    skill = _core.read_skill(file, "lenient")[0]
+    names, model_invocable = ([skill.name], skill.model_invocable) if skill else _core.salvage(file)
+    return [_core.restore_skill(name, "", scope, "", file, model_invocable) for name in dict.fromkeys(names)]

@@ -38,3 +38,15 @@ def strictest(verdicts: Iterable[Verdict]) -> Verdict:
     reasons = dict.fromkeys(question.reason for question in questions)
     remedies = dict.fromkeys(question.remedy for question in questions)
     return Verdict("ask", " ".join(reasons), " ".join(remedies))
+
+
+def undecided(call: object, why: str) -> Verdict:
+    """For a call that could not be checked. `call` is its tool and arguments, or the text in which they came."""
+    import json
+
+    from ..base.printable import one_line
+    from ..policy.undecided import REFUSAL, mentions_protected_place
+
+    if not mentions_protected_place(call if isinstance(call, str) else json.dumps(call, default=str, skipkeys=True)):
+        return Verdict("allow")
+    return Verdict("deny", REFUSAL.format(why=one_line(why[:500])), "Tell the user, who can do it themselves.")

@@ -54,6 +54,7 @@ class AgentSetup:
     ) -> None:
         self._settings = settings_for(source, options)
         self._tools, self._mount, self._shell_sees_mount = tools, mount, shell_sees_mount
+        self._untold: list[str] = []
         # A wrong root or option fails now, and not in the middle of a run.
         self._index = self._driver(open_session(source, self._settings)).session.index
         self._source = source if isinstance(source, Index) else self._index.location
@@ -71,7 +72,11 @@ class AgentSetup:
     def _driver(self, session: Session) -> Driver:
         driver = Driver(session, tools=self._tools, mount=self._mount)
         driver.shell_sees_mount = self._shell_sees_mount
+        driver.untold = self._untold
         return driver
+
+    def notices(self) -> list[str]:
+        return [self._untold.pop(0) for _ in range(len(self._untold))]
 
 
 class History:

@@ -110,6 +110,10 @@ class NestedSkills(AbstractCapability[Any]):
             raise ApprovalRequired(metadata={"reason": verdict.reason})
         raise ToolFailed(cannot_ask(verdict, "it was made without approvals=True"))
 
+    def notices(self) -> list[str]:
+        """What to tell the user, each thing once, from all of this agent's conversations. See `Driver.notices`."""
+        return self._setup.notices()
+
     def _history(self, ctx: RunContext[Any]) -> History:
         run = self._run(ctx)
         run.history = run.history or self._setup.history(_saved(ctx.messages))

@@ -1,4 +1,11 @@
-"""Which tool calls need the user's consent, on every host."""
+"""Which tool calls need the user's consent, on every host. What a call will do cannot be foreseen, so its names decide.
+
+| the call                                | needs consent for                                                     |
+| --------------------------------------- | --------------------------------------------------------------------- |
+| aims a known writer at a path           | a container, anything in one, or a setting                            |
+| gives a path to an unknown program      | the same, but not a skill's existing bundled files                    |
+| removes or moves a directory            | one that holds skills or settings                                     |
+"""
 
 from __future__ import annotations
 
@@ -6,21 +13,17 @@ import os
 from collections.abc import Iterable
 
 from ..base.mount import NO_MOUNT, Mount
+from ..base.paths import upward
 from ..text.escaping import attribute
+from .host_entries import has_our_entries, our_entries, present_text
+from .protected import Protected, has_skill_file, is_host_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._core import Index
     from ..toolcalls.touches import Touches
 
-_OUR_PROGRAM = {"nested-skills", "nested-skills.exe", "nested_skills", "-mnested_skills", "nested_skills.__main__"}
-_ONLY_READING = (["--help"], ["-h"], ["--list"], ["--list", "--json"], ["--json", "--list"])
-_GUARDED_COMMANDS = {
-    **dict.fromkeys(("trust", "add", "new", "remove", "install", "uninstall"), "changes skills or trust"),
-    "open": "opens a skill for editing",
-    "share": "prints a skill even if the model may not load it",
-    "load": "without `--by model` prints a skill even if the model may not load it",
-}
+_OURS = "belongs to a skill or to the settings of nested-skills"
 
 
 def why_consent_is_needed(
@@ -30,55 +33,52 @@ def why_consent_is_needed(
 
     `scopes` are those that have been touched. What their skills link to is protected too.
     """
-    for words in call.commands:
-        if command := _our_guarded_command(words):
-            effect = _GUARDED_COMMANDS.get(command, "may change skills or trust")
-            return f"runs `nested-skills {attribute(command[:80])}`, which {effect}"
-    if call.writes or call.alters:
-        from .protected import is_protected, lies_in_protected
+    if any("nested" in word.lower() for command in call.commands for word in command.words):
+        from .our_commands import why_ours_needs_consent
 
-        index = index.refresh(*scopes) if scopes else index
-        for paths, is_guarded in ((call.writes, is_protected), (call.alters, lies_in_protected)):
-            for path in paths:
-                if is_guarded(path, index):
-                    is_inside = lies_in_protected(os.path.dirname(path) if os.path.isdir(path) else path, index)
-                    what = "belongs to a skill or to" if is_inside else "holds skills or"
-                    return f"changes {attribute(mount.shown(path))}, which {what} the settings of nested-skills"
-    return "is too long to check for changes to skills" if call.truncated else None
-
-
-def _our_guarded_command(words: list[str]) -> str | None:
-    """Our program may stand anywhere, as after `uv run` or `python -m`, unless the first is known to run no other."""
-    from ..toolcalls.programs import RUNNING_NO_OTHER
-
-    if os.path.basename(words[0]) in RUNNING_NO_OTHER:
-        return None
-    awaits_command = is_value = False
-    for at, word in enumerate(words):
-        if is_value:
-            is_value = False
-        elif awaits_command and word.startswith("-"):
-            is_value = len(word) > 2 and "--root".startswith(word)
-        # What the shell has yet to expand could be any command.
-        elif (
-            awaits_command
-            and (word in _GUARDED_COMMANDS or "$" in word)
-            and words[at + 1 : at + 4] not in _ONLY_READING
-        ):
-            return None if word == "load" and _is_by_model(words[at + 1 :]) else word
-        else:
-            awaits_command = _is_our_program(word)
+        if why := why_ours_needs_consent(call, index.location):
+            return why
+    places = Protected(index, scopes)
+    rules = (
+        (call.writes, places.includes, f"changes {{}}, which {_OURS}"),
+        (call.writes, lambda path: _changes_entries(path, call, places), "changes how {} runs nested-skills"),
+        (call.given, lambda path: _is_no_mere_use(path, call, places), f"hands a program {{}}, which {_OURS}"),
+        (call.removes, lambda path: _takes_away(path, places), "takes away {}, which holds skills or their settings"),
+    )
+    for paths, applies, reason in rules:
+        if path := next(filter(applies, paths), None):
+            return reason.format(attribute(mount.shown(path)))
     return None
 
 
-def _is_by_model(arguments: list[str]) -> bool:
-    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    return {words[at] for at in range(1, len(words)) if words[at - 1] in ("--b", "--by")} == {"model"}
+def _takes_away(path: str, places: Protected) -> bool:
+    """Removing a link takes nothing from where it leads, unless a container is reached through it."""
+    return (not os.path.islink(path) or places.leads_to_container(path)) and places.lie_below(path)
 
 
-def _is_our_program(word: str) -> bool:
-    """`uvx` and `pipx run` take it with extras or a version."""
-    name = os.path.basename(word).lower()
-    for mark in "[@=<>~":
-        name = name.partition(mark)[0]
-    return name in _OUR_PROGRAM
+def _changes_entries(path: str, call: Touches, places: Protected) -> bool:
+    if not any(map(is_host_file, places.spellings(path))):
+        return False
+    from ..toolcalls.edits import text_after
+
+    before = present_text(path)
+    after = None if call.kind == "shell" else text_after(call.arguments, os.path.basename(path), before)
+    return our_entries(path, before) != (our_entries(path, after) if after else [])
+
+
+def _is_no_mere_use(path: str, call: Touches, places: Protected) -> bool:
+    if places.is_setting(path) or (is_host_file(path) and has_our_entries(path)):
+        return True
+    real, below = places.spellings(path)[-1], places.below_container(path)
+    if os.path.basename(real).casefold() == "skill.md" or has_skill_file(real):
+        return places.includes(path)
+    if below is None:
+        return False
+    if os.path.lexists(real):
+        # What lies above a skill's folder, such as a group, is as good as the container.
+        return not below or not any(has_skill_file(folder) for each in (path, real) for folder in upward(each))
+    if any(mark in path for mark in "$*"):
+        # Whether it exists is not known.
+        return below.count("/") < 2
+    # To a program that runs in a skill's folder, any word would be a new path there.
+    return all(places.below_container(command.directory) is None for command in call.commands)

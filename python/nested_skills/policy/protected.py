@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache
+from functools import cached_property
 
 from .. import _core
-from ..base.folders import PROJECT_FILE, global_container, trust_file, user_file, user_folder
+from ..base.folders import PROJECT_FILE, global_container, state_home, trust_file, user_file, user_folder
 from ..base.paths import is_nameable, is_within, upward
 from ..discovery.view import index_of
 from ..settings import hints
+from .host_entries import HOST_FILES, OWN_FILES, has_our_entries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,8 +18,21 @@ if TYPE_CHECKING:
 
 _MAX_LINKS_IN_A_PATH = 40
 _MAX_FOLDERS_SEARCHED = 10_000
-# By name too, for a shell's `$XDG_CONFIG_HOME/…`, whose value a hook cannot know.
-_OUR_FILES = (f"/{PROJECT_FILE}", "/nested-skills/config.toml", "/nested-skills/trust.json")
+# These go by name, for a shell's `$XDG_CONFIG_HOME/…`, whose value a hook cannot know.
+_OURS_BY_NAME = (
+    *(
+        f"/{PROJECT_FILE}/",
+        "/nested-skills/config.toml/",
+        "/nested-skills/trust.json/",
+        "/hooks/nested-skills.json/",
+        "/hooks/nested-skills.local.json/",
+    ),
+    *("opencode/nested-skills.js/", "/.cache/nested-skills/", "/caches/nested-skills/"),
+    *(f"_home{brace}/nested-skills/" for brace in ("", "}")),
+)
+_PLUGINS = (".opencode/nested-skills.js", "opencode/nested-skills.js")
+_HOST_FILE_NAMES = ("hooks.json", "opencode.json", "opencode.jsonc", "settings.json", "settings.local.json")
+_HOST_FILE_ENDINGS = ("codex/config.toml", "opencode/config.json")
 
 
 def is_protected(path: hints.StrPath, source: _core.Index | hints.StrPath = ".") -> bool:
@@ -26,42 +40,171 @@ def is_protected(path: hints.StrPath, source: _core.Index | hints.StrPath = ".")
 
     `source` is the project's root, where a relative path starts, or its index. Links and `..` are followed.
     """
-    return _is_guarded(path, index_of(source), or_holds=True)
+    index = index_of(source)
+    absolute, places = os.path.join(index.location, path), Protected(index)
+    return is_nameable(absolute) and (
+        places.includes(absolute) or places.leads_to_container(absolute) or places.lie_below(absolute)
+    )
 
 
-def lies_in_protected(path: str, index: _core.Index) -> bool:
-    """As `is_protected`, but not for a directory that merely holds a container or our files."""
-    return _is_guarded(path, index, or_holds=False)
+def is_host_file(path: str) -> bool:
+    """Whether a file is of a kind in which hosts keep our entries."""
+    text = _comparable(path)[:-1]
+    return text.rpartition("/")[2] in _HOST_FILE_NAMES or text.endswith(_HOST_FILE_ENDINGS)
 
 
-def _is_guarded(path: hints.StrPath, index: _core.Index, or_holds: bool) -> bool:
-    root = index.location
-    absolute = os.path.join(root, path)
-    if not is_nameable(absolute):
-        return False
-    real = os.path.realpath(absolute)
-    # Hosts read the usual containers themselves, so a project's options cannot take one out.
-    containers = {*_core.DEFAULT_CONTAINERS, *map(os.path.normpath, index._options()["containers"])}
-    spellings = {os.path.normpath(absolute), real, *_through_links(absolute)}
-    if any(_is_by_name(spelling, root, containers, or_holds) for spelling in spellings):
-        return True
+class Protected:
+    """The protected places, for the length of one check: it looks at each folder once, and walks at most once.
 
-    # What is left is reached from a container or our own files through a link, or holds one of them.
-    if _may_be_linked_skill(real, root):
-        index = index.refresh()
-    place = index.locate(real)
-    scopes = upward(os.path.normpath(os.path.join(root, place or ".")), root)
-    above = (os.path.join(scope, container) for scope in scopes for container in containers)
-    near = [global_container(), *filter(os.path.lexists, above)]
-    ours = (user_folder(), user_file(), trust_file(), os.path.join(root, PROJECT_FILE))
-    for guarded in (*map(os.path.realpath, ours), *_reached_from(near), *_reached_from_index(index)):
-        if _is_within(real, guarded) or (or_holds and _is_within(guarded, real) and os.path.lexists(guarded)):
+    `scopes` are those that have been touched. What their skills link to is protected too.
+    """
+
+    def __init__(self, index: _core.Index, scopes: Iterable[str] = ()) -> None:
+        self._index, self._root, self._scopes = index, index.location, list(scopes)
+        self._has_walked = False
+        # Hosts read the usual containers themselves, so a project's options cannot take one out.
+        self._containers = {*_core.DEFAULT_CONTAINERS, *map(os.path.normpath, index._options()["containers"])}
+        self._names = [_comparable(os.sep + container) for container in self._containers]
+        self._spellings: dict[str, list[str]] = {}
+        self._seen_folders: set[str] = set()
+        self._searched: set[str] = set()
+        self._links: set[str] = set()
+
+    def spellings(self, path: str) -> list[str]:
+        """The path with more and more of its links resolved, as a container may lie between two. The last is real."""
+        if path not in self._spellings:
+            folder, name = os.path.split(path)
+            if folder == path or name in ("", ".", "..") or os.path.islink(path) or path.count(os.sep) > 200:
+                found = [os.path.normpath(path), *_through_links(path), os.path.realpath(path)]
+            else:
+                found = [os.path.join(spelling, name) for spelling in self.spellings(folder)]
+            self._spellings[path] = list(dict.fromkeys(reversed(found)))[::-1]
+        return self._spellings[path]
+
+    def below_container(self, path: str) -> str | None:
+        """What follows the container in a spelling of the path, as `"name/file/"`; `""` for the container itself."""
+        parts = (self._inner(spelling).partition(name) for spelling in self.spellings(path) for name in self._names)
+        return next((rest for _, name, rest in parts if name), None)
+
+    def is_setting(self, path: str) -> bool:
+        """Whether it is our configuration, trust, state or cache, or a file that `install` writes whole."""
+        spellings = list(map(_comparable, self.spellings(path)))
+        is_named = any(name in spelling for spelling in spellings for name in _OURS_BY_NAME)
+        return is_named or spellings[-1].startswith(self._ours)
+
+    def includes(self, path: str) -> bool:
+        """Whether it is a container, lies in one or is linked from one, or is a setting."""
+        if self.below_container(path) is not None or self.is_setting(path):
             return True
-    return or_holds and os.path.isdir(real) and _holds_skills(index, "." if is_within(root, real) else place)
+        real = self.spellings(path)[-1]
+        self._follow_links_around(real)
+        return any(_comparable(folder) in self._links for folder in upward(real))
+
+    def leads_to_container(self, path: str) -> bool:
+        """Whether it is the start of a container's name, as `.agents` is."""
+        starts = [name[: at + 1] for name in self._names for at in range(1, len(name)) if name[at] == "/"]
+        return any(self._inner(spelling).endswith(tuple(starts)) for spelling in self.spellings(path))
+
+    def lie_below(self, path: str) -> bool:
+        """Whether a directory holds skills, what they link to, or our settings."""
+        real = self.spellings(path)[-1]
+        if not os.path.isdir(real):
+            return False
+        self._follow_links_around(real)
+        owners = list(upward(real))[:3]
+        near = [
+            os.path.normpath(os.path.join(owner, name))
+            for owner in owners
+            for name in (*self._containers, *OWN_FILES, *_PLUGINS)
+        ]
+        held = [
+            each
+            for each in (*near, global_container(), user_file(), trust_file())
+            if is_within(each, real) and _has_content(each)
+        ]
+        is_linked = any(link.startswith(_comparable(real)) for link in self._links)
+        return bool(held) or is_linked or self._holds_host_entries(real, owners) or self._holds_skills(real)
+
+    def _holds_host_entries(self, real: str, owners: list[str]) -> bool:
+        files = (os.path.normpath(os.path.join(owner, name)) for owner in owners for name in HOST_FILES)
+        return any(has_our_entries(file) for file in files if is_within(file, real))
+
+    def _holds_skills(self, real: str) -> bool:
+        directory = "." if is_within(self._root, real) else self._index.locate(real)
+        if directory is None or (directory != "." and self._index._why_no_scope(directory)):
+            return False
+        options = self._index._options() | {"global_skills": False, "cache": False}
+        return bool(len(_core.discover(os.path.join(self._root, directory), options)))
+
+    def _inner(self, path: str) -> str:
+        """A project may itself lie in a container, when it is a skill under development."""
+        return _comparable(path.removeprefix(self._root.rstrip(os.sep) if is_within(path, self._root) else ""))
+
+    @cached_property
+    def _ours(self) -> tuple[str, ...]:
+        ours = [user_folder(), user_file(), trust_file(), state_home(), os.path.join(self._root, PROJECT_FILE)]
+        if os.path.isabs(caches := os.environ.get("XDG_CACHE_HOME", "")):
+            ours.append(os.path.join(caches, "nested-skills"))
+        return tuple(_comparable(os.path.realpath(path)) for path in ours)
+
+    def _follow_links_around(self, real: str) -> None:
+        """Learns where the containers that could link to a path lead."""
+        if not self._seen_folders:
+            self._index = self._index.refresh(*self._scopes) if self._scopes else self._index
+            self._follow_links_in([global_container(), *_containers_of(self._index)])
+        is_in_skill = os.path.basename(real).casefold() == "skill.md"
+        for folder in dict.fromkeys([self._root, *upward(real, self._root)]):
+            if folder not in self._seen_folders:
+                self._seen_folders.add(folder)
+                if is_within(folder, self._root):
+                    self._follow_links_in(os.path.join(folder, container) for container in self._containers)
+                # A `SKILL.md` at the root would make every write a walk.
+                is_in_skill |= not is_within(self._root, folder) and has_skill_file(folder)
+        if is_in_skill and not self._has_walked:
+            # Only a walk finds every link to a folder, so it is made only for one that looks like a skill's.
+            self._has_walked = True
+            self._follow_links_in(_containers_of(self._index.refresh()))
+
+    def _follow_links_in(self, containers: Iterable[str]) -> None:
+        existing = [os.path.normpath(container) for container in containers if os.path.lexists(container)]
+        pending = list(map(os.path.realpath, existing))
+        self._links.update(map(_comparable, set(pending).difference(existing)))
+        for folder in pending:
+            if folder in self._searched or len(self._searched) >= _MAX_FOLDERS_SEARCHED:
+                continue
+            self._searched.add(folder)
+            try:
+                entries = list(os.scandir(folder))
+            except OSError:
+                continue
+            for entry in entries:
+                if entry.is_symlink():
+                    pending.append(target := os.path.realpath(entry.path))
+                    self._links.add(_comparable(target))
+                elif entry.is_dir() and entry.name not in ("node_modules", ".git", ".venv"):
+                    pending.append(entry.path)
+
+
+def has_skill_file(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in ("SKILL.md", "skill.md"))
+
+
+def _has_content(path: str) -> bool:
+    try:
+        return bool(os.listdir(path))
+    except OSError:
+        return os.path.isfile(path)
+
+
+def _containers_of(index: _core.Index) -> list[str]:
+    places = {(skill.scope, skill.container) for skill in index.skills if skill.scope is not None}
+    # A dangling link or a broken skill is one write away from being a skill.
+    faulty = (index.locate(fault.path) for fault in index.diagnostics if fault.code != "ignored-package")
+    places.update(filter(None, map(index._container_around, filter(None, faulty))))
+    return [os.path.join(index.location, *place) for place in places]
 
 
 def _through_links(path: str) -> Iterator[str]:
-    """The path with more and more of its links resolved, because a container may lie between two of them."""
     for _ in range(_MAX_LINKS_IN_A_PATH):
         link = next(filter(os.path.islink, reversed(list(upward(path)))), None)
         if link is None:
@@ -70,61 +213,6 @@ def _through_links(path: str) -> Iterator[str]:
         yield os.path.normpath(path)
 
 
-def _is_by_name(path: str, root: str, containers: Iterable[str], or_holds: bool) -> bool:
-    """Letter case is ignored, as some file systems ignore it."""
-    # A project may itself lie in a container, when it is a skill under development.
-    text = path.removeprefix(root.rstrip(os.sep) if is_within(path, root) else "").replace(os.sep, "/").casefold()
-    for container in containers:
-        segments = container.casefold().split(os.sep)
-        leads_to_it = (text.endswith("/" + "/".join(segments[:length])) for length in range(1, len(segments) + 1))
-        if f"/{'/'.join(segments)}/" in f"{text}/" or (or_holds and any(leads_to_it)):
-            return True
-    return text.endswith(_OUR_FILES)
-
-
-def _may_be_linked_skill(real: str, root: str) -> bool:
-    """Only a walk finds the links to a folder, so one is made only for a folder that looks like a skill's."""
-    # A `SKILL.md` at the root would make every write a walk.
-    folders = (folder for folder in upward(real, root) if not is_within(root, folder))
-    return os.path.basename(real).casefold() == "skill.md" or any(
-        os.path.exists(os.path.join(folder, name)) for folder in folders for name in ("SKILL.md", "skill.md")
-    )
-
-
-@lru_cache(maxsize=1)
-def _reached_from_index(index: _core.Index) -> set[str]:
-    """Kept, because a walked index of a large tree has thousands of folders to search."""
-    places = {(skill.scope, skill.container) for skill in index.skills if skill.scope is not None}
-    # A dangling link or a broken skill is one write away from being a skill.
-    faulty = (index.locate(fault.path) for fault in index.diagnostics if fault.code != "ignored-package")
-    places.update(filter(None, map(index._container_around, filter(None, faulty))))
-    return _reached_from(os.path.join(index.location, *place) for place in places)
-
-
-def _reached_from(containers: Iterable[str]) -> set[str]:
-    """The real path of each container, and of every link in or beyond one."""
-    reached = set(map(os.path.realpath, containers))
-    pending = list(reached)
-    for searched, folder in enumerate(pending):
-        try:
-            entries = list(os.scandir(folder)) if searched < _MAX_FOLDERS_SEARCHED else []
-        except OSError:
-            continue
-        for entry in entries:
-            if not entry.is_symlink():
-                pending += [entry.path] if entry.is_dir() and entry.name not in ("node_modules", ".git") else []
-            elif (target := os.path.realpath(entry.path)) not in reached:
-                reached.add(target)
-                pending.append(target)
-    return reached
-
-
-def _holds_skills(index: _core.Index, directory: str | None) -> bool:
-    if directory is None or (directory != "." and index._why_no_scope(directory)):
-        return False
-    options = index._options() | {"global_skills": False}
-    return bool(_core.discover(os.path.join(index.location, directory), options).skills)
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return is_within(path.casefold(), folder.casefold())
+def _comparable(path: str) -> str:
+    """With a slash after each level. Letter case is ignored, as some file systems ignore it."""
+    return path.replace(os.sep, "/").casefold().rstrip("/") + "/"

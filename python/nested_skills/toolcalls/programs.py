@@ -1,101 +1,166 @@
-"""What well-known programs do with their operands: which they write, and which they print."""
+"""What well-known programs do with their operands. Any other program may do anything with what it is given."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from .shell import MAX_PATH, Command
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-# Programs that change each of their operands, and that copy to the last, with their options that take a value.
-CHANGING_PROGRAMS = {
-    "chmod": "",
-    "chown": "",
-    "patch": "-i -p",
-    "rm": "",
-    "rmdir": "",
-    "shred": "-n -s",
-    "tee": "",
-    "touch": "-d -r -t",
-    "truncate": "-r -s",
-    "unlink": "",
-    "git restore": "-s --source",
-    "git rm": "",
+    Options = dict[str, str]
+
+PRINTING = {
+    *("awk", "base64", "bat", "cat", "column", "cut", "diff", "expand", "fmt", "fold", "gawk", "gsed", "head"),
+    *("hexdump", "iconv", "jq", "less", "more", "nl", "od", "paste", "perl", "pr", "rev", "sed", "sort", "strings"),
+    *("tac", "tail", "tr", "type", "uniq", "xxd", "yq", "git blame", "git cat-file", "git show"),
 }
-COPYING_PROGRAMS = {"cp": "-t", "install": "-t -g -m -o", "ln": "-t", "mv": "-t", "rsync": "-e --exclude", "git mv": ""}
-OUTPUT_OPTIONS = {"curl": "-o --output", "sort": "-o --output", "wget": "-O --output-document"}
-
-PRINTING_PROGRAMS = {
-    *("awk", "base64", "bat", "cat", "cut", "fmt", "fold", "gawk", "gsed", "head", "less", "more", "nl", "od", "paste"),
-    *("perl", "pr", "sed", "sort", "strings", "tac", "tail", "tr", "uniq", "xxd", "git cat-file", "git show"),
-    *("Get-Content", "type"),
+SEARCHING = {"ack", "ag", "egrep", "fgrep", "grep", "rg", "git grep"}
+# Unless `_WRITING` says otherwise these change no file, and neither does a subcommand of git.
+_READING = {
+    *(PRINTING - {"perl"}),
+    *SEARCHING,
+    *("", ":", "[", "[[", "basename", "case", "cd", "cksum", "cloc", "cmp", "comm", "date", "df", "dirname", "du"),
+    *("echo", "exit", "export", "eza", "false", "fd", "file", "find", "for", "gh", "git", "ls", "man", "md5", "md5sum"),
+    *("popd", "printf", "ps", "pushd", "pwd", "read", "readlink", "realpath", "set", "sha1sum", "sha256sum", "shasum"),
+    *("sleep", "stat", "test", "tokei", "tree", "true", "wc", "which"),
 }
-SEARCHING_PROGRAMS = {"ack", "ag", "egrep", "fgrep", "grep", "rg", "git grep"}
-# Programs that leave what a directory holds as it is, or only add to it.
-SPARING_PROGRAMS = {"chmod", "chown", "tar", "touch", "unzip"}
-RUNNING_NO_OTHER = {
-    *(*CHANGING_PROGRAMS, *COPYING_PROGRAMS, *OUTPUT_OPTIONS, *PRINTING_PROGRAMS, *SEARCHING_PROGRAMS),
-    *("diff", "echo", "gh", "git", "ls", "man", "mkdir", "printf", "test", "wc", "which"),
-}
-_CLONE_OPTIONS = "-b -B -c -j -o -u --branch --config --depth --filter --jobs --name --origin --reference --template"
+# Programs that run code from their command line or their input.
+INTERPRETERS = {"bun", "deno", "node", "perl", "php", "py", "python", "ruby"}
 
 
-def printed_by(command: Command, files: list[str]) -> list[str]:
-    """Those of `files`, which the command names, whose text it is out to show. A search of several is out for none."""
-    program = " ".join([command.program, *command.words[1:2]]) if command.program == "git" else command.program
-    return files if program in PRINTING_PROGRAMS or (program in SEARCHING_PROGRAMS and len(files) == 1) else []
+def _every(operands: list[str], options: Options) -> list[str]:
+    return operands
 
 
-def written_by(command: Command) -> list[str]:
-    """The operands that a well-known program writes."""
-    program, arguments = command.program, [word[: MAX_PATH + 1] for word in command.words[1:]]
-    if program == "git" and arguments:
-        program, arguments = f"git {arguments[0]}", arguments[1:]
-    if program in CHANGING_PROGRAMS:
-        operands, _ = split_options(arguments, CHANGING_PROGRAMS[program])
-        if program in ("chmod", "chown"):
-            return operands[1:] or operands  # A mode such as -x was taken for an option.
-        return operands[:1] if program == "patch" else operands
-    if program in COPYING_PROGRAMS:
-        return _written_by_copy(program, arguments, command.directory)
-    if program in OUTPUT_OPTIONS:
-        _, options = split_options(arguments, OUTPUT_OPTIONS[program])
-        return [options[name] for name in OUTPUT_OPTIONS[program].split() if options.get(name, "-") != "-"]
-    if program in ("sed", "gsed", "perl"):
-        script_options = "-e -E" if program == "perl" else "-e -f --expression --file"
-        operands, options = split_options([word for word in arguments if word], script_options)
-        if any(re.match(r"-[0Eanlprsuwz]*i|--in-place", option) for option in options):
-            return operands if options.keys() & set(script_options.split()) else operands[1:]
-    if program == "git clone" or (program in ("git submodule", "git worktree") and arguments[:1] == ["add"]):
-        operands, _ = split_options(arguments if program == "git clone" else arguments[1:], _CLONE_OPTIONS)
-        if program == "git worktree":
-            return operands[:1]
-        return operands[1:2] or [os.path.basename(url.rstrip("/")).removesuffix(".git") for url in operands]
-    if program in ("tar", "unzip"):
-        return _unpacked_into(program, arguments)
-    if program == "dd":
-        return [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
-    if program == "git checkout" and "--" in arguments:
-        return arguments[arguments.index("--") + 1 :]
-    return []
+def _first(operands: list[str], options: Options) -> list[str]:
+    return operands[:1]
 
 
-def _unpacked_into(program: str, arguments: list[str]) -> list[str]:
-    if program == "unzip":
-        _, options = split_options(arguments, "-d")
-        return [] if any(re.fullmatch(r"-[a-z]*[clptvZ][a-z]*", name) for name in options) else [options.get("-d", ".")]
-    # The first word is options even without a dash.
-    _, options = split_options([f"-{word.lstrip('-')}" for word in arguments[:1] if word[:2] != "--"] + arguments, "")
-    if not any(re.fullmatch(r"-[A-Za-z]*x[A-Za-z]*|--extract|--get", name) for name in options) or "-O" in options:
+def _after_mode(operands: list[str], options: Options) -> list[str]:
+    return operands[1:] or operands  # A mode such as -x was taken for an option.
+
+
+def _unless(pattern: str) -> Callable[[list[str], Options], list[str]]:
+    return lambda operands, options: [] if _has(options, pattern) else operands
+
+
+def _value_of(*names: str) -> Callable[[list[str], Options], list[str]]:
+    return lambda _, options: [options[name] for name in names if options.get(name, "-") != "-"]
+
+
+def _edited_in_place(operands: list[str], options: Options) -> list[str]:
+    if not _has(options, r"-[0Eanlprsuwz]*i.*|--in-?place"):
         return []
-    _, options = split_options(arguments, "-C --directory")
-    return [options.get("-C") or options.get("--directory") or "."]
+    files = list(filter(None, operands))
+    has_script = any(options.get(name) for name in ("-e", "-E", "-f", "--expression", "--file"))
+    return files if has_script else files[1:]
 
 
-def _written_by_copy(program: str, arguments: list[str], directory: str) -> list[str]:
-    sources, options = split_options(arguments, COPYING_PROGRAMS[program] + " --target-directory")
+def _restored(operands: list[str], options: Options) -> list[str]:
+    return [] if _has(options, "-S|--staged") and not _has(options, "-S?WS?|--worktree") else operands
+
+
+def _checked_out(operands: list[str], options: Options) -> list[str]:
+    """What comes first may be a branch, and is taken for one unless it has a dot, as a file or a container does."""
+    return [path for at, path in enumerate(operands) if at or "." in path]
+
+
+def _cleaned(operands: list[str], options: Options) -> list[str]:
+    # `git clean .` names no more than a bare `git clean` does.
+    return [] if _has(options, "-[a-zX]*n[a-zX]*|--dry-run") else [path for path in operands if path.strip("./")]
+
+
+def _stashed(operands: list[str], options: Options) -> list[str]:
+    return operands[1:] if operands[:1] == ["push"] else operands if "--" in options else []
+
+
+def _cloned(operands: list[str], options: Options) -> list[str]:
+    return operands[1:2] or [os.path.basename(url.rstrip("/")).removesuffix(".git") for url in operands]
+
+
+def _tarred(operands: list[str], options: Options) -> list[str]:
+    if _has(options, "-[A-Za-z]*x[A-Za-z]*|--extract|--get"):
+        return [] if "-O" in options else [options.get("-C") or options.get("--directory") or "."]
+    return _value_of("-f", "--file")(operands, options) if _has(options, "-[A-Za-z]*c[A-Za-z]*|--create") else []
+
+
+def _unzipped(operands: list[str], options: Options) -> list[str]:
+    return [] if _has(options, "-[a-z]*[clptvZ][a-z]*") else [options.get("-d", ".")]
+
+
+_CLONE_OPTIONS = "-b -B -c -j -o -u --branch --config --depth --filter --jobs --name --origin --reference --template"
+# For each writer: its options that take a value, and how to pick what it writes.
+_WRITING: dict[str, tuple[str, Callable[[list[str], Options], list[str]]]] = {
+    **dict.fromkeys(("rm", "rmdir", "tee", "trash", "unlink"), ("", _every)),
+    **dict.fromkeys(("chgrp", "chmod", "chown"), ("", _after_mode)),
+    **dict.fromkeys(("gsed", "sed"), ("-e -f --expression --file", _edited_in_place)),
+    **dict.fromkeys(("awk", "gawk"), ("-f -i -v", _edited_in_place)),
+    "curl": ("-o --output", _value_of("-o", "--output")),
+    "dd": ("", lambda operands, _: [word.removeprefix("of=") for word in operands if word.startswith("of=")]),
+    "iconv": ("-o", _value_of("-o")),
+    "mkdir": ("-m", _every),
+    "patch": ("-i -p", _first),
+    "perl": ("-e -E", _edited_in_place),
+    "shred": ("-n -s", _every),
+    "sort": ("-o --output", _value_of("-o", "--output")),
+    "tar": ("-C -f --directory --file", _tarred),
+    "touch": ("-d -r -t", _every),
+    "truncate": ("-r -s", _every),
+    "unzip": ("-d", _unzipped),
+    "wget": ("-O -P --output-document", _value_of("-O", "-P", "--output-document")),
+    "yq": ("", _edited_in_place),
+    "zip": ("", _first),
+    "git checkout": ("-b -B --orphan", _checked_out),
+    "git clean": ("-e --exclude", _cleaned),
+    "git clone": (_CLONE_OPTIONS, _cloned),
+    "git restore": ("-s --source", _restored),
+    "git rm": ("", _unless("-n|--cached|--dry-run")),
+    "git stash": ("-m --message", _stashed),
+    "git submodule add": (_CLONE_OPTIONS, _cloned),
+    "git worktree add": ("-b -B", _first),
+}
+# Programs that copy or move to their last operand, with their options that take a value.
+_COPYING = {
+    **dict.fromkeys(("cp", "ln", "mv"), "-t --target-directory"),
+    "install": "-g -m -o -t --target-directory",
+    "rsync": "-e -f --exclude --filter --include",
+    "git mv": "",
+}
+_REMOVING = {"rm", "trash", "git clean", "git rm"}
+
+
+def program_and_arguments(program: str, arguments: list[str]) -> tuple[str, list[str]]:
+    """Each subcommand of git counts as a program."""
+    if program == "git" and arguments:
+        length = 2 if f"git {' '.join(arguments[:2])}" in _WRITING else 1
+        return " ".join(["git", *arguments[:length]]), arguments[length:]
+    if program == "tar" and arguments and not arguments[0].startswith("-"):
+        return program, [f"-{arguments[0]}", *arguments[1:]]
+    return program.rstrip("0123456789.") if program.startswith("python") else program, arguments
+
+
+def is_known(program: str) -> bool:
+    return program in _READING or program.startswith("git ") or (program != "perl" and program in _WRITING | _COPYING)
+
+
+def changed_by(program: str, arguments: list[str], directory: str) -> tuple[list[str], list[str]]:
+    """The operands that a well-known program writes, and those of them that it removes or moves whole."""
+    if program in _COPYING:
+        sources, made = _copied(program, arguments, directory)
+        return (sources + made, sources) if program.endswith("mv") else (made, [])
+    if program not in _WRITING:
+        return [], []
+    takes_value, pick = _WRITING[program]
+    written = pick(*split_options(arguments, takes_value))
+    return written, written if program in _REMOVING else []
+
+
+def _copied(program: str, arguments: list[str], directory: str) -> tuple[list[str], list[str]]:
+    sources, options = split_options(arguments, _COPYING[program])
     if program == "install" and "-d" in options:
-        return sources
+        return [], sources
     target = options.get("-t") or options.get("--target-directory")
     into_folder = bool(target)
     if not target:
@@ -103,24 +168,28 @@ def _written_by_copy(program: str, arguments: list[str], directory: str) -> list
         is_folder = len(sources) > 1 or target.endswith("/") or os.path.isdir(os.path.join(directory, target))
         into_folder = is_folder and "-T" not in options
     made = [os.path.join(target, os.path.basename(path.rstrip("/"))) for path in sources] if into_folder else [target]
-    return sources + made if program.endswith("mv") else made
+    return sources, made
 
 
-def split_options(arguments: list[str], takes_value: str) -> tuple[list[str], dict[str, str]]:
+def split_options(arguments: list[str], takes_value: str) -> tuple[list[str], Options]:
     """Separate operands from options. The last of several short options may take a value, as in `curl -so FILE`."""
     operands: list[str] = []
-    options: dict[str, str] = {}
+    options: Options = {}
     valued = takes_value.split()
     words = iter(arguments)
     for word in words:
-        if word == "--":
-            operands += words
-        elif word.startswith("-"):
+        if word.startswith("-"):
             name, equals, value = word.partition("=")
             options[name] = value
             last = name if name.startswith("--") else "-" + name[-1]
-            if last in valued and not equals and not name.startswith("-i."):
+            if word == "--":
+                operands += words
+            elif last in valued and not equals and not name.startswith("-i."):
                 options[last] = next(words, "")
         else:
             operands.append(word)
     return operands, options
+
+
+def _has(options: Options, pattern: str) -> bool:
+    return any(re.fullmatch(pattern, name) for name in options)

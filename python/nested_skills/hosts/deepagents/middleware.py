@@ -113,6 +113,10 @@ class NestedSkillsMiddleware(SkillsMiddleware):
             request = request.override(system_message=SystemMessage(content_blocks=[*blocks, block]))
         return request, Command(update={STATE_KEY: history.saved()})
 
+    def notices(self) -> list[str]:
+        """What to tell the user, each thing once, from all of this agent's conversations. See `Driver.notices`."""
+        return self._setup.notices()
+
     def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         """Answers the calls that are denied, and holds those that need consent with the interrupt of `interrupt_on`."""
         calls = _unanswered(state["messages"])

@@ -7,10 +7,9 @@ from binascii import crc32
 from ..._core import VERSION
 from ...base.printable import one_line
 from ...driver.project import Project
-from ..abilities import HOSTS
+from .before import SnapshotFiles, decide, end_turn
 from .event import Event
 from .once import is_answered
-from .own_skills import OwnSkills
 from .records import Records, SharedRecord
 
 TYPE_CHECKING = False
@@ -29,7 +28,9 @@ def answer(event: Event) -> Json:
         return {}
     records = Records(event.host.name, event.conversation)
     if event.kind == "before" and event.tool != event.host.subagent_tool:
-        return _decide(event, records.shared())
+        return decide(event, records)
+    if (typed := event.typed) is not None:
+        end_turn(records, typed)
     with records:
         if is_answered(event, records.folder):
             return {}
@@ -42,19 +43,6 @@ def answer(event: Event) -> Json:
 
 def _project(event: Event, shared: SharedRecord) -> Project:
     return event.project(shared.directory)
-
-
-def _decide(event: Event, shared: SharedRecord) -> Json:
-    host, project = event.host, _project(event, shared)
-    driver = project.guard()
-    driver.consent, driver.host_skills = shared.consent(), OwnSkills(host, project)
-    verdict = driver.before(driver.read_call(event.tool, event.arguments, host.call_directory(event)))
-    if verdict.action == "allow":
-        return {}
-    reason = f"{verdict.reason} {verdict.remedy}".strip()
-    if verdict.action == "ask" and HOSTS[host.name].can("ask to change"):
-        return host.refusing(event, reason, ask=True)
-    return host.refusing(event, reason, ask=False) | host.informing(event, "", f"nested-skills: {reason}")
 
 
 def _follow_conversation(event: Event, shared: SharedRecord) -> None:
@@ -78,7 +66,9 @@ def _inform(event: Event, records: Records, shared: SharedRecord) -> Json:
     subagent = event.agent or (str(shared.subagents_started) if shared.subagents_running else "")
     record = records.agent(f"{crc32(ascii(project.root).encode()):08x}-{subagent}")
     session = HookSession(event, project, record, shared)
+    session.driver.snapshots = SnapshotFiles(records)
     session.handle(is_subagent=bool(subagent))
+    session.messages += session.driver.notices()
     record.save()
     notice = one_line(f"nested-skills: no skills are announced: {project.fault}") if project.fault else project.notice()
     if notice and notice not in shared.notices:

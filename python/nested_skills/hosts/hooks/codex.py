@@ -25,6 +25,7 @@ class Codex(HookHost):
     # A subagent's compaction is followed by no SessionStart.
     events = USUAL_EVENTS | {"PostCompact": "compaction"}
     containers = (".agents/skills", ".codex/skills")
+    calls_powershell_bash = True
     lists_groups = True
     sigil = "$"
     project_file, user_file, folder_variable = ".codex/hooks.json", "hooks.json", "CODEX_HOME"

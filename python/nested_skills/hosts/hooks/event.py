@@ -8,6 +8,7 @@ from ... import _core
 from ...base.folders import project_root
 from ...base.paths import is_within
 from ...driver.project import Project
+from ...toolcalls import paths
 from ..abilities import HOSTS
 from ..switches import HostSwitch
 from . import hook_host
@@ -35,8 +36,10 @@ class Event:
         self.conversation = self.text("session_id")
         self.agent = self.text("agent_id")
         self.tool = self.text("tool_name")
+        if self.tool == "Bash" and paths.ON_WINDOWS and host.calls_powershell_bash:
+            self.tool = "PowerShell"
         self.arguments = fields.get("tool_input")
-        self.cwd = os.path.abspath(self.text("cwd"))
+        self.cwd = os.path.abspath(self.text("cwd") or _own_directory())
         self.is_launch = self.name == "SessionStart" and self.text("source") in ("", "startup", "resume", "fork")
 
     def text(self, key: str) -> str:
@@ -75,3 +78,11 @@ def _sender(host: HookHost, fields: dict[str, Any]) -> HookHost:
     """The host that the hook was installed for, unless another is running that one's hooks."""
     guests = (name for name, row in HOSTS.items() if row.runs_hooks_of == host.name and os.environ.get(row.variable))
     return next((guest for guest in map(hook_host, guests) if guest.sent(fields)), host)
+
+
+def _own_directory() -> str:
+    try:
+        return os.getcwd()
+    except OSError:
+        # It has been removed.
+        return os.sep

@@ -48,6 +48,8 @@ class HookHost:
     """The events to install, each with its kind: start, prompt, before, after or compaction."""
     matchers: Mapping[str, str] = {}
     """For an event that matters with one trigger only, that trigger."""
+    calls_powershell_bash = False
+    """Whether the tool that its events call `Bash` runs PowerShell on Windows."""
     subagent_tool: str | None = None
     """Where subagents have no id, the tool during which one runs."""
     resume_keeps_all_context = True

@@ -9,6 +9,7 @@ from ... import _core
 from ..._core import Skill
 from ...base.paths import is_within, upward
 from ...driver.host_skills import HostSkills
+from ...driver.loading import as_far_as_read
 from ...driver.project import Project
 from ...toolcalls.touches import Touches
 from .host import HookHost
@@ -77,6 +78,5 @@ def _files_named(name: str, container: str) -> Iterator[str]:
     """A host knows a skill by its folder's name or by its own."""
     for folder in sorted(os.listdir(container)) if os.path.isdir(container) else ():
         file = os.path.join(container, folder, "SKILL.md")
-        skill = _core.read_skill(file, "lenient")[0] if os.path.isfile(file) else None
-        if skill and name in (folder, skill.name):
+        if os.path.isfile(file) and name in (folder, *(skill.name for skill in as_far_as_read(file))):
             yield file

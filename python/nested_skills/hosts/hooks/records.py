@@ -55,6 +55,9 @@ class Record:
         if (text := json.dumps({"version": _VERSION} | self._fields()).encode()) != self._saved:
             write_atomically(self._path, text, mode=0o600, durable=False)
 
+    def remove(self) -> None:
+        os.remove(self._path)
+
 
 class SharedRecord(Record):
     """What holds for the main agent and its subagents alike."""

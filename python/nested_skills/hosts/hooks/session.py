@@ -6,6 +6,7 @@ import time
 from binascii import crc32
 
 from ..._core import Skill
+from ...driver.driver import Driver
 from ...driver.project import Project
 from ...session.state import Marks, checksum, key_of
 from ...text.announcement import Announcement
@@ -47,6 +48,10 @@ class HookSession:
         )
         self._driver.consent = shared.consent()
         self._driver.host_skills = self._own = _OwnOrLasting(event, project, record.lasting)
+
+    @property
+    def driver(self) -> Driver:
+        return self._driver
 
     def handle(self, is_subagent: bool) -> None:
         event = self._event

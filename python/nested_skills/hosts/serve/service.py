@@ -76,6 +76,7 @@ class Service:
 
     def notices(self) -> list[str]:
         self.tell(self._workspace.notice() if self._workspace else None)
+        self._untold += self._workspace.driver_notices() if self._workspace else []
         untold, self._untold = self._untold, []
         return untold
 

@@ -91,3 +91,6 @@ class Workspace:
 
     def notice(self) -> str | None:
         return self._project.notice() if self._project else None
+
+    def driver_notices(self) -> list[str]:
+        return [notice for served in self._sessions.values() for notice in served.driver.notices()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from ..paths import joined
 from .script import Script
 
 
@@ -20,7 +21,7 @@ def expand_braces(pattern: str, script: Script) -> list[str]:
     return list(dict.fromkeys(words))
 
 
-def expand_glob(pattern: str, directory: str, script: Script) -> list[str]:
+def expand_glob(pattern: str, directory: str, script: Script, dotfiles: bool = False) -> list[str]:
     """The matches, or like a shell the word itself if there are none."""
     found = [""]
     for part in pattern.split("/"):
@@ -30,13 +31,13 @@ def expand_glob(pattern: str, directory: str, script: Script) -> list[str]:
             found = [
                 f"{parent}{name}/"
                 for parent in found
-                for name in _names_in(os.path.join(directory, parent), script)
-                if matches.fullmatch(name) and (part.startswith(".") or not name.startswith("."))
+                for name in _names_in(joined(directory, parent), script)
+                if matches.fullmatch(name) and (dotfiles or part.startswith(".") or not name.startswith("."))
             ]
         else:
             found = [f"{parent}{unquote(part)}/" for parent in found]
     paths = (path[:-1] for path in found)
-    existing = [path for path in paths if os.path.lexists(script.mount.on_disk(os.path.join(directory, path)))]
+    existing = [path for path in paths if os.path.lexists(script.mount.on_disk(joined(directory, path)))]
     return existing or [unquote(pattern)]
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 
+from ..paths import MAX_PATH, joined, resolve
+from . import wrappers
 from .expansion import expand_braces, expand_glob
-from .script import MAX_NESTING, MAX_PATH, Command, Script, joined, resolve
-from .wrappers import SHELLS, apply_directory_option, inline_script, is_assignment, known_output, strip_prefixes
+from .script import MAX_NESTING, Command, Script
 
 ARITHMETIC = r"\(\((?:[^()]++|\([^()]*+\))*+\)\)"  # Skipped whole: `<<` and `>` mean something else in there.
 BETWEEN_WORDS = re.compile(
@@ -17,6 +18,14 @@ BETWEEN_WORDS = re.compile(
 UNQUOTED_TEXT = re.compile(r"""[^ \t\r\n;&|()<>'"\\$`]+""")
 QUOTED_TEXT = re.compile(r'[^"\\$`]+')
 QUOTE_PATTERN_CHARACTERS = {ord(character): "\\" + character for character in "\\*?[{},"}
+
+
+def parser_for(dialect: str) -> type[Parser]:
+    if dialect == "posix":
+        return Parser
+    from .powershell import CmdParser, PowerShellParser
+
+    return CmdParser if dialect == "cmd" else PowerShellParser
 
 
 class Parser:
@@ -54,7 +63,9 @@ class Parser:
                 self.variables = dict(outer)
             self.interpret(command, operator)
             self.variables = outer
-            piped = known_output(command) if operator in ("|", "|&") else None
+            if pipe_start and operator in ("|", "|&"):
+                pipe_start.is_filtered = True
+            piped = wrappers.known_output(command) if operator in ("|", "|&") else None
             pipe_start = None if piped is None else pipe_start or command
             if operator == "(":
                 self.read_subshell()
@@ -69,8 +80,9 @@ class Parser:
         self.depth -= 1
         self.variables = outer
 
-    def read_nested(self, text: str, variables: dict[str, str]) -> None:
-        Parser(self.script, text, variables, self.depth + 1).read_all()
+    def read_nested(self, text: str, variables: dict[str, str], dialect: str | None = None) -> None:
+        kind = parser_for(dialect) if dialect else type(self)
+        kind(self.script, text, variables, self.depth + 1).read_all()
 
     def read_command(self) -> tuple[Command, str]:
         """Read up to the next operator, and return that too."""
@@ -147,14 +159,16 @@ class Parser:
     def read_substitution(self, in_quotes: bool) -> str:
         """Return the value if the command line alone tells it, else a stand-in that begins with `$`."""
         if match := self.take(r"\$(?:(\w+)|\{([^}]*)\}?)"):
-            name = match[1] or match[2]
-            value = self.variables.get(name, os.path.expanduser("~") if name == "HOME" else match[0])
+            name = (match[1] or match[2] or "").partition("%")[0]
+            unset = os.path.expanduser("~") if name == "HOME" else match[0]
+            value = self.script.loop_variables.get(name, self.variables.get(name, unset))
             self.script.tokens_left -= len(value) // 64  # Else a short line could expand to gigabytes.
             return value
         if self.take(r"\$\(pwd\)|`pwd`"):
             return self.variables["PWD"]
         if not in_quotes and (match := self.take(r"(?s)\$'((?:[^'\\]++|\\.)*+)'?")):
             return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), match[1])
+        count = len(self.script.commands)
         if match := self.take(r"`([^`]*)`?"):
             self.read_nested(match[1], dict(self.variables))
         elif self.take(rf"\${ARITHMETIC}"):
@@ -164,19 +178,27 @@ class Parser:
         else:
             self.position += 1
             return "$"
-        return "$(...)"
+        return self.script.output_since(count)
 
     def interpret(self, command: Command, operator: str) -> None:
         """Record the command, and follow what it does to the shell."""
-        assignments = strip_prefixes(command)
-        apply_directory_option(command)
+        script = self.script
+        assignments = wrappers.strip_prefixes(command)
+        if (placeholder := command.placeholder) is not None:
+            piped = script.output_of(command.pipe_start)
+            command.words = [word.replace(placeholder, piped) if placeholder else word for word in command.words]
+            command.words += [] if placeholder else [piped]
+        wrappers.apply_directory_option(command)
         program, arguments = command.program, command.words[1:]
         if program in ("", "export"):
-            for name, _, value in (word.partition("=") for word in assignments + arguments if is_assignment(word)):
+            for name, _, value in (
+                word.partition("=") for word in filter(wrappers.is_assignment, assignments + arguments)
+            ):
                 if name != "PWD" and len(value) <= MAX_PATH:
                     self.variables[name] = value
-        if program in SHELLS and (text := inline_script(command)):
-            self.read_nested(text, {**self.variables, "PWD": command.directory})
+                    script.loop_variables.pop(name, None)
+        if program in wrappers.SHELLS and (text := wrappers.inline_script(command)):
+            self.read_nested(text, {**self.variables, "PWD": command.directory}, wrappers.SHELLS[program])
             command.words = []
         elif program == "eval":
             self.read_nested(" ".join(arguments), self.variables)
@@ -184,7 +206,16 @@ class Parser:
         elif program in ("cd", "pushd", "popd"):
             self.change_directory(program, arguments, must_succeed=operator == "&&")
         if command.words or command.inputs or command.outputs:
-            self.script.commands.append(command)
+            script.add(command)
+        if program == "for" and arguments:
+            script.loop_variables[arguments[0]] = script.output_of(command)
+        elif program == "read" and arguments:
+            script.loop_variables[arguments[-1]] = script.output_of(command.pipe_start)
+        elif program == "find" and self.depth < MAX_NESTING:
+            self.depth += 1
+            for action in wrappers.take_find_actions(command, script.output_of(command)):
+                Parser.interpret(self, action, "")
+            self.depth -= 1
 
     def change_directory(self, program: str, arguments: list[str], *, must_succeed: bool) -> None:
         variables = self.variables

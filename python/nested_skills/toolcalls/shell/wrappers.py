@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 
-from .script import Command, resolve
+from ..paths import resolve
+from .script import Command
 
-SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
+# Each with its dialect.
+SHELLS = dict.fromkeys(("sh", "bash", "zsh", "dash", "ksh"), "posix")
+SHELLS |= {"powershell": "powershell", "pwsh": "powershell", "cmd": "cmd"}
 KEYWORDS = {"!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"}
 # Programs that run the rest of the line, each with its options that take a value.
 PREFIXES = {
@@ -27,6 +30,7 @@ DIRECTORY_OPTIONS = {
     "env": "-C --chdir",
     "git": "-C",
     "make": "-C --directory",
+    "npm": "--prefix",
     "pnpm": "-C --dir",
     "sudo": "-D --chdir",
     "uv": "--directory",
@@ -69,7 +73,7 @@ def strip_prefixes(command: Command) -> list[str]:
 
 
 def apply_directory_option(command: Command) -> None:
-    """Turn `git -C DIR log` into `git log` in DIR."""
+    """Turn `git -C DIR --no-pager log` into `git log` in DIR."""
     options = DIRECTORY_OPTIONS.get(command.program, "").split()
     if not options:
         return
@@ -78,15 +82,20 @@ def apply_directory_option(command: Command) -> None:
         option, equals, value = word.partition("=")
         if option in options:
             command.directory = resolve(command.directory, value if equals else next(rest, ""))
-            continue
-        kept.append(word)
-        if command.program == "git" and not word.startswith("-") and kept[-2] != "-c":
+        elif command.program != "git":
+            kept.append(word)
+        elif word in ("-c", "--git-dir", "--work-tree", "--namespace"):
+            next(rest, "")
+        elif not word.startswith("-"):
+            kept.append(word)
             break  # After the subcommand, -C means other things.
     command.words = [*kept, *rest]
 
 
 def inline_script(command: Command) -> str:
     """The text that a shell is given with -c, or on stdin."""
+    if SHELLS[command.program] != "posix":
+        return _windows_script(command)
     has_c = False
     arguments = iter(command.words[1:])
     for word in arguments:
@@ -97,6 +106,32 @@ def inline_script(command: Command) -> str:
             if word.endswith(("o", "O")):
                 next(arguments, None)
     return command.stdin
+
+
+def _windows_script(command: Command) -> str:
+    """All that follows `-Command` or `/c`, which Git Bash spells `//c`."""
+    for at, word in enumerate(command.words[1:], 2):
+        option = word.lower().lstrip("-/") if word.startswith(("-", "/")) else ""
+        if option and ("command".startswith(option) or option == "k"):
+            rest = command.words[at:]
+            return rest[0] if len(rest) == 1 else " ".join(f'"{each}"' if " " in each else each for each in rest)
+    is_bare = len(command.words) > 1 and " " in command.words[-1]
+    return command.words[-1] if is_bare else command.stdin
+
+
+def take_find_actions(find: Command, found: str) -> list[Command]:
+    """Take `-exec` and `-delete` out of a `find`, as commands of their own in which `found` stands for each name."""
+    words, actions = iter(find.words), []
+    find.words = []
+    for word in words:
+        if word in ("-delete", "-exec", "-execdir", "-ok", "-okdir"):
+            actions.append(action := Command(find.directory))
+            action.words = ["rm", found] if word == "-delete" else []
+            while word != "-delete" and (word := next(words, ";")) not in (";", "+"):
+                action.words.append(word.replace("{}", found))
+        else:
+            find.words.append(word)
+    return actions
 
 
 def known_output(command: Command) -> str:
