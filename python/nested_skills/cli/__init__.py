@@ -9,6 +9,7 @@ import sys
 COMMANDS = {
     "list": ("listing", "show every skill, as a tree of scopes"),
     "which": ("which", "show the skills that cover a path, or why a skill is not found"),
+    "search": ("search", "find skills by the words of a task"),
     "catalog": ("preview", "print the catalog that the model would get"),
     "load": ("preview", "print a skill as the model would get it"),
     "validate": ("validate", "check every skill against the specification"),

@@ -8,6 +8,7 @@ from .. import _core
 from ..base.folders import PROJECT_FILE
 from ..base.paths import is_within, upward
 from ..driver.project import Project
+from ..hosts.switches import HostSwitch
 from ..policy.permissions import permission
 from ..policy.trust import trust_rules
 from ..settings.checks import VERDICTS
@@ -22,17 +23,14 @@ if TYPE_CHECKING:
     from ..session.session import Session
 
 
-def model_session(arguments: Namespace, host: str | None = None) -> Session:
-    """What an installed agent would have here. With `host`, that host's own switches for skills hold too."""
+def model_session(arguments: Namespace, host: str | None = None, has_catalog: bool = True) -> Session:
+    """What an installed agent would have here. The switches of `host` hold too, or with none, those of every host."""
     if settings_of(arguments).given():
         raise UsageError(f"--by model takes no options for discovery or the session; set them in {PROJECT_FILE}")
     root, here = root_of(arguments), os.getcwd()
     project = Project(here if is_within(here, root) else root, root).checked()
-    if host:
-        from ..hosts.switches import HostSwitch
-
-        project.settings = project.settings.replace(host_switch=HostSwitch(host, project.root, project.directory))
-    return project.session(permissions=_OtherProjects(project.root, here))
+    project.settings = project.settings.replace(host_switch=HostSwitch(host, project.root, project.directory))
+    return project.session(permissions=_OtherProjects(project.root, here), has_catalog=has_catalog)
 
 
 class _OtherProjects:

@@ -58,6 +58,7 @@ class Driver:
         self.consent = Consent()
         self.host_skills = HostSkills()
         self.shell_sees_mount = True
+        self.runs_denied_loads = False
         self.snapshots = IN_THIS_PROCESS
         self.untold: list[str] = []
 
@@ -111,14 +112,14 @@ class Driver:
 
     def before(self, call: Touches) -> Verdict:
         if call.tool == LOAD_TOOL:
-            return self.before_load(call.arguments.get("name"))
+            return self._guard().check_load(call.arguments.get("name"), is_final=not self.runs_denied_loads)
         return self._guard().check(call, self.snapshots)
 
     def before_load(self, name: object) -> Verdict:
         return self._guard().check_load(name)
 
     def verdict_on(self, skill: Skill) -> Verdict:
-        return self._guard().verdict_on(skill)
+        return self._guard().reported(skill, self._guard().verdict_on(skill))
 
     def _guard(self) -> Guard:
         from .guard import Guard

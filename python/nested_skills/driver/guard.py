@@ -40,24 +40,36 @@ class Guard:
         doubt = "it is too long" if call.truncated else getattr(self._session.settings.trusted, "problem", None)
         return strictest([verdict, undecided([call.tool, call.arguments], doubt)]) if doubt else verdict
 
-    def check_load(self, name: object) -> Verdict:
+    def check_load(self, name: object, is_final: bool = False) -> Verdict:
+        """`is_final` says that no load follows a denial, to report it."""
         try:
             skill = self._session.find(name)  # type: ignore[arg-type]
         except (SkillError, TypeError):
             # The load itself says what is wrong with the name.
             return Verdict("allow")
         verdict = self.verdict_on(skill)
+        if is_final:
+            self.reported(skill, verdict)
         # The load puts the question itself, where the session has a way to.
         return Verdict("allow") if verdict.action == "ask" and self._session.settings.ask else verdict
 
     def verdict_on(self, skill: Skill) -> Verdict:
         return verdict_on(skill, self._session, self._consent)
 
-    def _skills_read_by(self, call: Touches) -> list[Skill]:
-        files = [*call.reads, *filter(None, [self._host_skills.file_loaded_by(call, self._scopes())])]
-        return [skill for file in files for skill in skills_at(file, self._session.index)]
+    def reported(self, skill: Skill, verdict: Verdict) -> Verdict:
+        if verdict.action == "deny":
+            self._session.report("refused", skill, verdict.reason)
+        return verdict
 
-    def _on_reading(self, skill: Skill) -> Verdict:
+    def _skills_read_by(self, call: Touches) -> list[list[Skill]]:
+        files = [*call.reads, *filter(None, [self._host_skills.file_loaded_by(call, self._scopes())])]
+        return list(filter(None, (skills_at(file, self._session.index) for file in dict.fromkeys(files))))
+
+    def _on_reading(self, readings: list[Skill]) -> Verdict:
+        """One file may be several skills, as when two scopes link to it."""
+        return self.reported(readings[0], strictest(map(self._on_loading, readings)))
+
+    def _on_loading(self, skill: Skill) -> Verdict:
         verdict, ask = self.verdict_on(skill), self._session.settings.ask
         if verdict.action != "ask" or ask is None:
             return verdict

@@ -72,6 +72,7 @@ class AgentSetup:
     def _driver(self, session: Session) -> Driver:
         driver = Driver(session, tools=self._tools, mount=self._mount)
         driver.shell_sees_mount = self._shell_sees_mount
+        driver.runs_denied_loads = True
         driver.untold = self._untold
         return driver
 

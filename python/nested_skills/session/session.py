@@ -146,11 +146,13 @@ class Session:
 
     def search(self, query: str, limit: int = 5) -> Announcement | None:
         """The skills that fit `query` best, of those that the model may load. It then can, by the names shown."""
-        limit = min(checks.count("limit", limit), _MOST_RESULTS)
         with self._lock:
-            self._view.read_all()
-            matches = self.index._search(query, limit, self._is_visible, None) if self.index.walked else []
+            matches = self._matches(query, min(checks.count("limit", limit), _MOST_RESULTS))
             return self._announcer().found([match.skill for match in matches], "search", None, None)
+
+    def _matches(self, query: str, limit: int) -> list[_core.Match]:
+        self._view.read_all()
+        return self.index._search(query, limit, self._is_visible, None) if self.index.walked else []
 
     def suggest(self, message: str, *, max_bytes: int | None = None, known: Known | None = None) -> Announcement | None:
         """One to three skills for a user's message, only if their match stands out, and each once a conversation."""
