@@ -4,6 +4,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 HOSTS := tests/e2e/node_modules/.package-lock.json
 RIPGREP := .tools/bin/rg
+POWERSHELL := $(if $(shell command -v pwsh),,$(if $(shell command -v micromamba),.tools/bin/pwsh))
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
 .PHONY: demo test lint wheel bench fuzz dev
@@ -12,7 +13,7 @@ demo: $(UV)
 	$(UV) sync --locked --inexact --python $(PYTHON)
 	@$(BIN)/python examples/demo.py
 
-test: lint wheel $(RIPGREP) $(if $(shell command -v npm),$(HOSTS))
+test: lint wheel $(RIPGREP) $(POWERSHELL) $(if $(shell command -v npm),$(HOSTS))
 	cargo test --locked --quiet -p nested-skills-core
 	$(BIN)/pytest $(ARGS)
 
@@ -47,6 +48,11 @@ $(UV):
 
 $(RIPGREP):
 	cargo install ripgrep --version 15.1.0 --locked --quiet --root .tools
+
+.tools/bin/pwsh:
+	micromamba create --yes --quiet --prefix $(abspath .tools/powershell) --channel conda-forge powershell
+	mkdir -p .tools/bin
+	ln -sf ../powershell/powershell/pwsh $@
 
 .tools/bin/cargo-fuzz:
 	cargo install cargo-fuzz --locked --quiet --root .tools

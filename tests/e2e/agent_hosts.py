@@ -172,7 +172,7 @@ class Host(ABC):
     def base_environment(self, folder: Path) -> dict[str, str]:
         # Links to single programs: the folder that holds one may hold nested-skills too.
         (folder / "bin").mkdir()
-        for name in ("node", "rg", "tmux"):
+        for name in ("node", "pwsh", "rg", "tmux"):
             if program := find_tool(name):
                 (folder / "bin" / name).symlink_to(program)
         (self.home / "tmp").mkdir(exist_ok=True)

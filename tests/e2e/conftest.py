@@ -38,3 +38,9 @@ def tmux() -> None:
     """For a test that calls `Opencode.tui`."""
     if not find_tool("tmux"):
         unavailable("tmux is not installed")
+
+
+@pytest.fixture
+def powershell() -> None:
+    if not find_tool("pwsh"):
+        unavailable("pwsh is neither in .tools/bin nor on PATH: `make test` installs it where micromamba is")

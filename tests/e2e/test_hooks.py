@@ -221,3 +221,18 @@ def test_a_linked_worktree_has_the_main_ones_hooks(host):
     git(host.project, "commit", "-m", "Start")
     git(host.project, "worktree", "add", "../linked")
     assert counts(host.run([read("api/a.ts")], cwd=host.project.parent / "linked").requests, "API-NEWS") == [0, 1]
+
+
+@only(Claude)
+def test_powershell_is_read_for_touches_and_guarded(host, powershell):
+    install(host)
+    host.env |= {"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1", "POWERSHELL_TELEMETRY_OPTOUT": "1"}
+    build(host.project, {"tidy.ps1": f"Add-Content {MIGRATE} changed"})
+    commands = [r"(Get-Content api\a.ts).ToUpper() * 5", r"Remove-Item -Recurse api\.agents", r".\tidy.ps1"]
+    args = ["--allowedTools", "PowerShell", "--output-format", "stream-json", "--verbose"]
+    run = host.run([call("PowerShell", command=command) for command in commands], args=args)
+    assert counts(run.requests, "AAAAA")[:2] == [0, 1]
+    assert counts(run.requests, "migrate: API-NEWS") == [0, 1, 1, 1]
+    assert "holds skills" in run.requests[2].text
+    assert (host.project / MIGRATE).read_text().endswith("changed\n")
+    assert f"{MIGRATE} changed without your consent" in run.stdout

@@ -167,7 +167,8 @@ def test_check_takes_paths_and_json_text_and_says_when_it_does_not_know_a_tool(s
     assert (
         serve("check", paths=[path]) == serve("check", tool="delete_path", arguments=json.dumps({"path": path})) != {}
     )
-    assert serve("check", tool="zap", arguments={"path": path}) == {"unknown_tool": True}
+    assert serve("check", tool="zap", arguments={"path": "api/a.ts"}) == {"unknown_tool": True}
+    assert serve("check", tool="zap", arguments={"path": path})["action"] == "ask"
     assert serve("touch", conversation="c", tool="zap") == {"unknown_tool": True}
     assert serve("touch", conversation="c", tool="read", arguments='{"path": "api/a.ts"}')["summary"] == "db"
 

@@ -52,6 +52,10 @@ class Player:
     def restart(self):
         pass
 
+    def notices(self):
+        """What the user was told with the last call."""
+        return self.driver.notices()
+
 
 class DriverPlayer(Player):
     def start(self):
@@ -97,11 +101,11 @@ class HookPlayer(Player):
 
     def _run(self, call):
         before = self.talk.before(call)
-        return (
-            Outcome(before.decision, before.reason)
-            if before.decision
-            else Outcome("allow", self.talk.after(call).context)
-        )
+        self.last = before if before.decision else self.talk.after(call)
+        return Outcome(before.decision, before.reason) if before.decision else Outcome("allow", self.last.context)
+
+    def notices(self):
+        return self.last.message.splitlines()
 
     def read(self, path):
         return self._run(self.talk.read(path))
@@ -135,6 +139,9 @@ class ServePlayer(Player):
     def _launch(self):
         self.service = Service()
         self.service.call("start", {"version": 1, "directory": str(self.root)})
+
+    def notices(self):
+        return self.service.notices()
 
     def _prompt(self):
         return "\n".join(self._send(method)["text"] for method in ("catalog", "scope_table"))
@@ -272,6 +279,9 @@ class FrameworkPlayer(Player):
         self.agent = self.agent or self.make(ns.read_config(self.root))
         self.conversations += 1
         return self._run()[0].system
+
+    def notices(self):
+        return self.agent.skills.notices()
 
     def _call(self, call):
         last = self._run([call])[-1]

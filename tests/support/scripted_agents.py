@@ -93,7 +93,7 @@ class Deep(Scripted):
 
     def restart(self, **options):
         """A new agent, as in a new process, on the stored conversations."""
-        skills = NestedSkillsMiddleware(self.backend, **self._options | options)
+        skills = self.skills = NestedSkillsMiddleware(self.backend, **self._options | options)
         model, middleware = ChatModel(answer=self.answer), [skills, *self._middleware]
         self.agent = create_deep_agent(
             model, system_prompt="Be brief.", backend=self.backend, middleware=middleware, checkpointer=self.store
@@ -134,12 +134,13 @@ class Pydantic(Scripted):
             (self._root / path).parent.mkdir(parents=True, exist_ok=True)
             (self._root / path).write_text(content)
 
+        self.skills = NestedSkills(self._root, **self._options | options)
         self.agent = pydantic_ai.Agent(
             FunctionModel(self._respond),
             instructions="Be brief.",
             tools=[read_file, write_file, *self._tools],
             output_type=[str, pydantic_ai.DeferredToolRequests] if self._options["approvals"] else str,
-            capabilities=[*self._capabilities, NestedSkills(self._root, **self._options | options), *self._after],
+            capabilities=[*self._capabilities, self.skills, *self._after],
         )
 
     def _respond(self, messages, info):
