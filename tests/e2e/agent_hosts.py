@@ -120,6 +120,8 @@ class Host(ABC):
     ) -> None:
         self.home, self.project = home, project
         self.config, self.env = config or {}, env or {}
+        self.more_path: list[Path] = []
+        """Folders to add to the host's PATH."""
         home.mkdir(parents=True, exist_ok=True)
 
     @classmethod
@@ -176,7 +178,7 @@ class Host(ABC):
             if program := find_tool(name):
                 (folder / "bin" / name).symlink_to(program)
         (self.home / "tmp").mkdir(exist_ok=True)
-        path = f"{folder / 'bin'}:/usr/bin:/bin"
+        path = ":".join(map(str, [folder / "bin", *self.more_path, "/usr/bin", "/bin"]))
         return {"HOME": str(self.home), "TMPDIR": str(self.home / "tmp"), "PATH": path, "LANG": "C.UTF-8"}
 
     def reply(self, step: Step, scripts: Scripts) -> Reply:

@@ -14,6 +14,7 @@ COMMANDS = {
     "load": ("preview", "print a skill as the model would get it"),
     "validate": ("validate", "check every skill against the specification"),
     "cost": ("cost", "report what skills cost in tokens, and what gating saves"),
+    "usage": ("usage", "count how often each skill was announced, suggested and loaded"),
     "new": ("manage", "create a skill"),
     "add": ("add", "add a skill from a link, a folder, a URL or a git repository"),
     "share": ("manage", "print a link that adds a skill to Zed"),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import shutil
 from typing import TYPE_CHECKING
 
-from ..base.printable import one_line
 from ..base.wording import counted, first_few
+from .bars import Bars
 from .scope_tree import branches
 
 if TYPE_CHECKING:
@@ -20,8 +20,7 @@ _MOST_SKILLS = 5
 
 
 def picture(report: CostReport) -> list[Line]:
-    columns, rows = shutil.get_terminal_size((100, 50))
-    painter = _Painter(report, min(columns, 110))
+    rows, painter = shutil.get_terminal_size((100, 50)).lines, _Painter(report)
     head, foot = list(painter.headline()), [*painter.caching(), *painter.notes()]
     # Two headings, the line that counts the scopes left out, and the shell's prompt.
     room = rows - len(head) - len(foot) - 4
@@ -39,10 +38,9 @@ def picture(report: CostReport) -> list[Line]:
 
 
 class _Painter:
-    def __init__(self, report: CostReport, columns: int) -> None:
+    def __init__(self, report: CostReport) -> None:
         self._report = report
-        self._label_width = max(16, columns * 9 // 20)
-        self._bar_width = max(4, columns - self._label_width - 14)
+        self._row = Bars().row
 
     def headline(self) -> Iterator[Line]:
         report = self._report
@@ -94,15 +92,3 @@ class _Painter:
         cuts += f", {'some in ' + counted(cut_scopes, 'scope') if cut_scopes else '0 in any scope'}"
         yield [("Budget", "bold"), (f"  {budget.bytes:,} bytes cuts {cuts if budget.ungated else 'nothing'}", "")]
         yield [(f"Counted with {report.tokenizer}. {report.note}", "dim")]
-
-    def _row(self, label: str, tokens: int, full: int, colour: str, guide: str = "") -> Line:
-        from rich.cells import cell_len
-
-        label, width = one_line(label)[-200:], max(2, self._label_width - len(guide))
-        # The end of a path says the most.
-        while cell_len(label) > width:
-            label = f"…{label[2:]}"
-        eighths = min(8 * self._bar_width, max(tokens > 0, round(8 * self._bar_width * tokens / (full or 1))))
-        bar = "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
-        padding = " " * (width - cell_len(label))
-        return [(f"  {guide}", "dim"), (f"{label}{padding} {tokens:>9,} ", ""), (bar, colour)]

@@ -14,12 +14,15 @@ from ..session.session import Session, open_session
 from ..settings.config import read_settings
 from ..settings.options import INTEGRATION_DEFAULTS, Settings
 from .driver import Driver
+from .usage import UsageLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, Unpack
 
     from .._core import Index
+    from ..settings.events import Event
     from ..settings.types import ConversationOptions
 
 
@@ -30,7 +33,11 @@ class Project:
     loaded, and the guard goes on working.
     """
 
-    def __init__(self, directory: str, root: str | None = None, from_host: Settings | None = None) -> None:
+    def __init__(
+        self, directory: str, root: str | None = None, from_host: Settings | None = None, *, host: str = ""
+    ) -> None:
+        self.host = host
+        """The name under which the use of skills is recorded. With none, nothing is."""
         self.directory = os.path.realpath(directory)
         """Where the agent started."""
         self.root = os.path.realpath(root) if root else project_root(directory)
@@ -70,8 +77,20 @@ class Project:
         """A new session, or the one in `state`, under today's trust and settings. `permissions` add to the files'."""
         ours = Settings({"directory": self.directory, "trusted": self._trust})
         settings = ours.overlaid(self.settings).overlaid(Settings(options))
+        if self.host and settings.usage and not self.fault:
+            settings = settings.replace(on_event=self._recording(settings.on_event))
         # An untrusted folder may be anything, such as `/`, so it is never walked.
         return open_session(index or self.root, settings, state, may_walk=self.trusted)
+
+    def _recording(self, also: Callable[[Event], object] | None) -> Callable[[Event], None]:
+        log = UsageLog(self.root, self.host)
+
+        def record(event: Event) -> None:
+            log.record(event)
+            if also:
+                also(event)
+
+        return record
 
     def driver(
         self,

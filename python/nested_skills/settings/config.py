@@ -31,6 +31,8 @@ def read_settings(root: hints.StrPath | None) -> Settings:
     if root is None:
         return user
     project = _read(os.path.join(root, PROJECT_FILE), is_users=False)
+    if not user.usage:
+        project = project.replace(usage=False)
     if user.skill_paths:
         project = project.replace(skill_paths={**user.skill_paths, **project.skill_paths})
     return user.replace(**project.given() | {"permissions": user.permissions + project.permissions})

@@ -83,6 +83,12 @@ class ValidationSettings(Options):
     severities: Mapping[str, str] = option({}, checks.severities, "off, warning or error, by a diagnostic's code")
 
 
+class IntegrationSettings(Options):
+    """What only the agent integrations do, and a `Session` does not."""
+
+    usage: bool = option(True, checks.flag, "count how often each skill is announced, suggested and loaded")
+
+
 class ProgramSettings(Options):
     """What only the program that runs a conversation can choose. No file sets these."""
 
@@ -101,7 +107,7 @@ class ProgramSettings(Options):
     live: bool = option(True, checks.flag, "False never reads the tree again")
 
 
-class Settings(DiscoverySettings, ValidationSettings, SessionSettings, ProgramSettings):
+class Settings(DiscoverySettings, ValidationSettings, SessionSettings, IntegrationSettings, ProgramSettings):
     """All the options of a project or a conversation."""
 
 

@@ -56,7 +56,7 @@ class Event:
         directory, root = self.project_directory(remembered), self.root
         if root and self._only_inside and not is_within(os.path.realpath(directory), os.path.realpath(root)):
             root = None
-        project = Project(directory, root)
+        project = Project(directory, root, host=self.host.name)
         switch = HostSwitch(self.host.name, project.root, project.directory)
         project.settings = project.settings.replace(host_switch=switch)
         return project

@@ -42,7 +42,7 @@ class HookSession:
         """For the model."""
         self.messages: list[str] = []
         """For the user."""
-        search_with = f"run: nested-skills search --by model --host {event.host.name} QUERY"
+        search_with = f"run: {event.host.our_command()} search --by model --host {event.host.name} QUERY"
         self._driver = project.driver(
             record.session or None, has_catalog=False, search_with=search_with, or_afresh=True
         )

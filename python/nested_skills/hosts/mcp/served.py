@@ -37,7 +37,7 @@ class ServedProject:
     def driver(self) -> Iterator[Driver]:
         """A driver at the start of a conversation."""
         with self._lock:
-            project = Project(self._directory, self._root).checked()
+            project = Project(self._directory, self._root, host="mcp").checked()
             driver = project.driver(self._state)
             driver.session.compacted(keep_touched=False)
             yield driver

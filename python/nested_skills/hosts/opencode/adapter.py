@@ -27,6 +27,7 @@ _OR_BY_COMMAND = f"For a change, typing /{startup.ALLOW_COMMAND} does the same."
 
 class Adapter:
     def __init__(self, service: Service) -> None:
+        service.host = "opencode"
         hooks = self.start, self.open, self.message, self.command, self.system, self.describe, self.skill
         self.methods: dict[str, Callable[..., Json]] = {
             f"opencode.{hook.__name__}": hook for hook in (*hooks, self.before, self.after)

@@ -34,6 +34,9 @@ _PARAMETERS: dict[str, Any] = dict.fromkeys(_TEXTS, (str, "a string")) | {
 
 
 class Service:
+    host = "serve"
+    """The name under which the use of skills is recorded."""
+
     def __init__(self) -> None:
         self.methods: dict[str, Callable[..., Json]] = {
             method.__name__: method
@@ -98,7 +101,7 @@ class Service:
                 raise ValueError(f"{path!r} must be the absolute path of a directory")
         settings = Settings(options, (DISCOVERY | SESSION).keys() - {"permissions", "edit_guard"})
         settings.check_with_core()
-        self._workspace = Workspace(directory, root, settings)
+        self._workspace = Workspace(directory, root, settings, self.host)
         project = self._workspace.project().checked()
         return {"root": project.root, "trusted": project.trusted}
 

@@ -30,7 +30,8 @@ class ServedSession:
 
 
 class Workspace:
-    def __init__(self, directory: str, root: str | None, from_host: Settings) -> None:
+    def __init__(self, directory: str, root: str | None, from_host: Settings, host: str) -> None:
+        self._host = host
         self.directory = directory
         self._root = root
         self._from_host = from_host
@@ -40,7 +41,7 @@ class Workspace:
 
     def project(self) -> Project:
         """The same object until trust or a configuration file changes."""
-        old, new = self._project, Project(self.directory, self._root, self._from_host)
+        old, new = self._project, Project(self.directory, self._root, self._from_host, host=self._host)
         if old and (old.root, old.trusted, old.settings) == (new.root, new.trusted, new.settings):
             return old
         self._project, self._index = new, None
