@@ -115,10 +115,10 @@ def test_suggest(race, tree, library, pasted):
     bodies = " ".join(skill.body() for skill in ns.discover(library).skills[:1000])
     message = f"{(bodies * (1 + pasted // len(bodies)))[:pasted]}\nrepaint the zebra crossings"
     read = f"{OPEN}; message = sys.stdin.read()"
-    ours = partial(python, "-c", f"{read}; print(index._suggest(message, bool, None)[0].id)", library, text=message)
+    ours = partial(python, "-c", f"{read}; print(*index._suggest(message, bool, None))", library, text=message)
     title = f"suggestion in a new process, {pasted:,} bytes pasted, {label(tree)}"
     outcome = race(title, ours, {CHECK: partial(python, "-c", read, library, text=message)})
-    assert outcome.results[SUBJECT] == PLANTED
+    assert PLANTED in outcome.results[SUBJECT]
     outcome.within(0.010, CHECK)
 
 

@@ -147,6 +147,7 @@ def test_a_request_beside_a_pasted_megabyte_is_heard(three):
     request = "fix the flaky billing migration"
     assert suggested(three, f"{request}\n{log}") == suggested(three, f"{log}{request}\n") == ["billing-migrations"]
     assert suggested(three, log) == []
+    assert suggested(three, f"# UI components\n{log}{request}") == ["components", "billing-migrations"]
 
 
 def test_a_refused_skill_neither_appears_nor_hides_another(root):

@@ -16,6 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use indexmap::IndexSet;
 pub(crate) use postings::Latest;
 use postings::Postings;
 use query::Query;
@@ -130,23 +131,21 @@ impl Search<'_> {
             return Ok(Vec::new());
         }
         // What is pasted would drown the request, which is usually the line before it or the line after.
-        let (message, mut texts) = (message.trim(), Vec::new());
+        let (message, mut lines) = (message.trim(), Vec::new());
         if message.len() > MAX_TYPED_BYTES {
-            texts.extend(message.split_once('\n').map(|(first, _)| first));
-            texts.extend(message.rsplit_once('\n').map(|(_, last)| last));
-            texts.retain(|line| line.len() <= MAX_TYPED_BYTES);
+            lines.extend(message.split_once('\n').map(|(first, _)| first));
+            lines.extend(message.rsplit_once('\n').map(|(_, last)| last));
+            lines.retain(|line| line.len() <= MAX_TYPED_BYTES);
         }
-        texts.push(message);
-        let max_tokens = self.max_tokens() / texts.len();
+        let max_tokens = self.max_tokens() / (lines.len() + 1);
         let mut tokenizer = Tokenizer::new();
         let common = query::terms_of_words(vocabulary::COMMON_WORDS, &mut tokenizer);
-        for text in texts {
-            let skills = self.standing_out(&Query::new(text, max_tokens, &mut tokenizer, &common))?;
-            if !skills.is_empty() {
-                return Ok(skills);
-            }
-        }
-        Ok(Vec::new())
+        let mut standing_out = |text| self.standing_out(&Query::new(text, max_tokens, &mut tokenizer, &common));
+        let by_line = lines.into_iter().map(&mut standing_out).collect::<std::result::Result<Vec<_>, _>>()?;
+        // Either line may be the pasted one, so the best of each comes before any runner-up.
+        let in_turns = (0..MAX_SUGGESTIONS).flat_map(|rank| by_line.iter().filter_map(move |skills| skills.get(rank)));
+        let skills: IndexSet<_> = in_turns.cloned().collect();
+        if skills.is_empty() { standing_out(message) } else { Ok(skills.into_iter().take(MAX_SUGGESTIONS).collect()) }
     }
 
     fn standing_out(&mut self, query: &Query) -> std::result::Result<Vec<Arc<Skill>>, Stop> {
