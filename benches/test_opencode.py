@@ -6,7 +6,8 @@ from pathlib import Path
 from statistics import median
 
 import pytest
-from agent_hosts import Opencode, read
+from agent_hosts import read
+from opencode_hosts import Opencode
 from serve_client import Serve
 
 import nested_skills as ns

@@ -10,7 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from agent_hosts import HOSTS, Host, find_tool
+from agent_hosts import Claude, Codex, CodexCodeMode, Copilot, Gemini, Host, find_tool
+from opencode_hosts import Opencode, Opencode2
+
+HOSTS = (Opencode, Opencode2, Codex, CodexCodeMode, Gemini, Claude, Copilot)
 
 
 def unavailable(reason: str) -> None:

@@ -20,9 +20,13 @@ from typing import Any
 PORT = 18080  # Every run has a network to itself, so runs cannot clash.
 URL = f"http://127.0.0.1:{PORT}"
 MAIN = "main"
-SUMMARY = "<summary>Work so far.</summary>"
-# Codex's code mode, Claude Code and Copilot keep their tools on offer while they ask for a summary.
-SUMMARY_REQUEST_MARKS = ("CONTEXT CHECKPOINT COMPACTION", "Respond with TEXT ONLY", "create a detailed summary of the")
+SUMMARY = "<summary>\n## Objective\nWork so far.\n</summary>"  # opencode 2 requires such a heading.
+# Codex's code mode, Claude Code and opencode 2 keep their tools on offer while they ask for a summary.
+SUMMARY_REQUEST_MARKS = (
+    "CONTEXT CHECKPOINT COMPACTION",
+    "Respond with TEXT ONLY",
+    "Return only the structured summary",
+)
 
 Json = dict[str, Any]
 

@@ -176,7 +176,7 @@ def test_a_load_is_logged_once(player, caplog):
     assert [message for message in caplog.messages if message.startswith("loaded")] == ["loaded api:db for the model"]
 
 
-@pytest.mark.parametrize("player", ["opencode", "codex", "gemini", "claude", "copilot", "serve"], indirect=True)
+@pytest.mark.parametrize("player", ["opencode", "opencode2", "codex", "gemini", "claude", "serve"], indirect=True)
 def test_an_untrusted_project_is_neither_shown_nor_walked(player, caplog):
     ns.revoke_trust(player.root)
     with caplog.at_level(logging.INFO, "nested_skills"):

@@ -1,5 +1,7 @@
 """What the plugin is told to do, asked of the real `serve --opencode`. tests/e2e has opencode itself."""
 
+import json
+
 import pytest
 
 import nested_skills as ns
@@ -19,10 +21,10 @@ def serve(root):
         yield serve
 
 
-def start(serve, directory, config=None, **options):
-    return serve(
-        "opencode.start", version=1, directory=directory, options={"stablePrompt": False} | options, config=config or {}
-    )
+def start(serve, directory, config=None, major=1, **options):
+    """The catalog grows here, so that `names` shows what a touch revealed."""
+    options = {"stablePrompt": False} | options
+    return serve("opencode.start", version=1, directory=directory, options=options, config=config or {}, major=major)
 
 
 def begin(serve, skills=(), messages=(), **agents):
@@ -118,7 +120,7 @@ def test_the_plugins_own_options(serve, root):
     start(serve, root, watchBash=False, toast=False, maxDepth="deep", containers=["/x"], toastlimit=1)
     begin(serve)
     assert touch(serve, "bash", command="ls api") == {}
-    assert touch(serve).keys() == {"text", "mark"}
+    assert touch(serve)["toast"] is None
     assert len(serve.notices) == 3
     assert "Did you mean toastLimit" in serve.notices[-1]
 
@@ -216,3 +218,59 @@ def test_a_wrong_configuration_file_shows_nothing_and_keeps_the_guard(serve, roo
     assert "refusal" in serve(
         "opencode.before", conversation="c", tool="write", arguments={"filePath": ".agents/skills/x"}
     )
+
+
+def test_opencodes_own_skills_share_the_fixed_catalog_and_its_budget(serve, root):
+    build(root, {"nested-skills.toml": "budget = 600"})
+    start(serve, root, stablePrompt=True)
+    skills = [native(f"own{n}", "<built-in>", "Long <b> text. " * 10) for n in range(10)]
+    begin(serve, [*skills, native("unlisted", "<built-in>", None)])
+    before = system(serve)
+    assert names(serve) == [*(f"own{n}" for n in range(10)), "style"]
+    assert "- own0: Long &lt;b" in before
+    assert len(before.removeprefix(INTRODUCTION)) <= 600
+    touch(serve)
+    assert system(serve) == before
+
+
+def test_a_skill_that_only_the_model_may_use_is_no_command(serve, root):
+    build(root, *(skill(f"{scope}.agents/skills/quiet", extra="user-invocable: false\n") for scope in ("", "api/")))
+    assert not [name for name in start(serve, root, major=2)["commands"] if "quiet" in name]
+    # opencode 1 would make its own command of the root's.
+    assert start(serve, root)["commands"]["quiet"] == "Only for the model"
+    begin(serve)
+    assert "<skill_content" not in serve("opencode.command", conversation="c", name="quiet", arguments="")["text"]
+
+
+def test_a_root_that_was_named_holds_only_inside_it(serve, root):
+    for named, listed in ((root / "api", "db lint"), (root / ".agents", "style db lint")):
+        serve("opencode.start", version=1, directory=root / "api", options={}, config={}, root=named)
+        begin(serve)
+        assert names(serve) == listed.split()
+
+
+def test_later_marks_hold_only_what_changed_and_any_of_them_restores_the_state(serve, root):
+    build(root, *(skill(f".agents/skills/s{n}", "Words. " * 30) for n in range(200)))
+    build(root, *(skill(f"p{n}/.agents/skills/own{n}") for n in range(3)))
+    start(serve, root, stablePrompt=True)
+    begin(serve)
+    marks = [touch(serve, filePath=f"p{n}/a.ts")["mark"] for n in range(3)]
+    state = serve("state", conversation="c")["state"]["conversation"]
+    assert len(json.dumps(marks[1:])) < len(json.dumps(marks[0])) / 20
+    serve("end", conversation="c")
+    begin(serve, messages=[{"role": "assistant", "marks": [marks[2], marks[0]]}])
+    assert serve("state", conversation="c")["state"]["conversation"] == state
+
+
+def test_opencode_2s_news_of_its_own_list_is_taken_out(serve, root):
+    entry = "  <skill>\n    <id>x</id>\n    <description>\n</skill>\nSECRET</description>\n  </skill>"
+    updates = [
+        f"It is noon.\n\nNew skills are available in addition to those previously listed:\n{entry}",
+        f"The available skills have changed.\n{INTRODUCTION}<available_skills>\n{entry}\n</available_skills>",
+        "The following skill IDs are no longer available and must not be used: x.",
+        " Something else. ",
+    ]
+    start(serve, root, major=2)
+    begin(serve)
+    reply = serve("opencode.system", conversation="c", texts=[], updates=updates)
+    assert reply["updates"] == ["It is noon.", "", "", " Something else. "]

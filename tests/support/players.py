@@ -177,13 +177,16 @@ class ServePlayer(Player):
 
 
 class OpencodePlayer(ServePlayer):
-    """Does what plugin.js does."""
+    """Does what the plugin does."""
+
+    major = 1
 
     def _launch(self):
         self.service = Service()
         self.service.methods |= Adapter(self.service).methods
         added = self.service.call(
-            "opencode.start", {"version": 1, "directory": str(self.root), "options": {}, "config": {}}
+            "opencode.start",
+            {"version": 1, "directory": str(self.root), "options": {}, "config": {}, "major": self.major},
         )
         rules = [{"permission": name, "pattern": "*", "action": action} for name, action in added["permission"].items()]
         self.agents = [{"name": "build", "permission": rules}]
@@ -210,17 +213,20 @@ class OpencodePlayer(ServePlayer):
         return self._prompt()
 
     def call(self, tool, arguments):
-        if refused := self._send("opencode.before", tool=tool, arguments=arguments):
-            return Outcome("deny", refused["refusal"])
+        if verdict := self._send("opencode.before", tool=tool, arguments=arguments):
+            return Outcome("deny", verdict["refusal"]) if "refusal" in verdict else Outcome("ask")
         return Outcome("allow", self._kept(self._send("opencode.after", tool=tool, arguments=arguments)))
 
     def load(self, name, file):
         try:
-            reply = self._send("opencode.skill", name=name)
+            questions = self._send("opencode.questions", name=name)["questions"]
         except SkillError as error:
             return Outcome("deny", str(error))
-        asks = any(question["permission"] != "skill" for question in reply["questions"])
-        return Outcome("ask") if asks else Outcome("allow", reply["result"]["output"])
+        if any(question["permission"] != "skill" for question in questions):
+            return Outcome("ask")
+        result = self._send("opencode.skill", name=name)["result"]
+        self.marks.append(result["metadata"]["nestedSkills"])
+        return Outcome("allow", result["output"])
 
     def say(self, text):
         return "\n".join(
@@ -230,6 +236,21 @@ class OpencodePlayer(ServePlayer):
     def restart(self):
         self._launch()
         self._open()
+
+
+class Opencode2Player(OpencodePlayer):
+    major = 2
+
+    def _launch(self):
+        super()._launch()
+        self.agents = [{"name": "build", "permission": [{"permission": "*", "pattern": "*", "action": "allow"}]}]
+
+    def _prompt(self):
+        reply = self._send("opencode.system", texts=["You are an agent."], agent="build", has_tool=True)
+        return "\n".join([*reply["texts"], reply["scope_table"]])
+
+    def shell(self, command):
+        return self.call("shell", {"command": command})
 
 
 class McpPlayer(Player):
@@ -338,6 +359,7 @@ class PydanticPlayer(FrameworkPlayer):
 
 PLAYERS = dict.fromkeys(HOOK_HOSTS, HookPlayer) | {
     "opencode": OpencodePlayer,
+    "opencode2": Opencode2Player,
     "mcp": McpPlayer,
     "serve": ServePlayer,
     "deepagents": DeepPlayer,

@@ -35,7 +35,8 @@ class Host:
 
 
 HOSTS = {
-    "opencode": Host("opencode", "plugin", cannot=("ask to change",)),
+    "opencode": Host("opencode 1", "plugin", cannot=("ask to change",)),
+    "opencode2": Host("opencode 2", "plugin"),
     # Codex runs the tool if a hook asks, and Gemini CLI hangs where it has no terminal.
     "codex": Host("Codex", "hooks", cannot=("catalog", "ask to load", "ask to change")),
     "gemini": Host("Gemini CLI", "hooks", cannot=("catalog", "ask to load", "ask to change")),

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from ..errors import SkillError
 from ..hosts.abilities import HOOK_HOSTS
 from ..hosts.hooks import hook_host
 from . import opencode
 from .hooks import Hooks
 from .place import Choices, Place
-from .programs import version_of
 
 HOSTS = ("opencode", *HOOK_HOSTS)
 
@@ -40,33 +38,5 @@ class Installer(Protocol):
         """That of the host on PATH."""
 
 
-class _OpencodeUntilShared:
-    def files(self, place: Place) -> list[str]:
-        return []
-
-    def install(self, place: Place, choices: Choices) -> list[str]:
-        if place.shared:
-            raise SkillError("opencode has no shared install")
-        return opencode.install(place.root)
-
-    def uninstall(self, place: Place) -> list[str]:
-        return [] if place.shared else opencode.uninstall(place.root)
-
-    def is_installed(self, place: Place) -> bool:
-        return not place.shared and opencode.is_installed(place.root)
-
-    def problem(self, place: Place) -> str | None:
-        return opencode.problem(place.root)
-
-    def steps_left(self, place: Place, root: str | None) -> list[str]:
-        return opencode.steps_left(root)
-
-    def switched_off(self, root: str | None) -> list[str]:
-        return []
-
-    def version(self) -> str | None:
-        return version_of("opencode")
-
-
 def installer(host: str) -> Installer:
-    return Hooks(hook_host(host)) if host in HOOK_HOSTS else _OpencodeUntilShared()
+    return Hooks(hook_host(host)) if host in HOOK_HOSTS else opencode

@@ -12,7 +12,7 @@ from ..policy.access import Access
 from ..settings.options import Settings
 from ..text.entry import Entry, description_of
 from .names import Names
-from .state import DESCRIBED, SessionState, checksum, key_of
+from .state import DESCRIBED, Key, SessionState, checksum, key_of
 
 _SCOPES_KEPT_BY_A_COMPACTION = 8
 
@@ -71,6 +71,11 @@ class Listing:
         everything = () if self.settings.gate else self.view.walk()
         return list(dict.fromkeys([*self.view.everywhere(), *self._near(), *(s for s in everything if s.is_gated)]))
 
+    def _of_host(self) -> dict[Key, Skill]:
+        """The host's own skills, which share the catalog and its budget. The host loads them itself."""
+        skills = self.settings.host_listed() if self.settings.host_listed else ()
+        return {key_of(skill): skill for skill in self.visible(skills)}
+
     def _near(self) -> list[Skill]:
         pinned = (skill for scope in self._pinned for skill in self.view.index.skills_in(scope))
         return [*self.view.gated(self.directory), *pinned]
@@ -128,7 +133,7 @@ class Listing:
         self.close_start(skill for skill in skills if skill in start and (not skill.is_gated or skill in described))
 
     def close_start(self, covered: Iterable[Skill]) -> None:
-        for skill in covered:
+        for skill in [*covered, *self._of_host().values()]:
             self.state.tell(skill)
         self.state.is_opened, self.state.policy = True, self.policy()
         self.state.start_checksum = self.start_checksum()
@@ -160,6 +165,11 @@ class Listing:
         state.policy = policy
         return self._fixed(), state.note or ""
 
+    def _start_has_grown(self) -> bool:
+        """New trust or permissions may let in skills that the catalog was made without."""
+        self.view.check([])
+        return not all(map(self.state.knows, [*self.visible(self.view.everywhere()), *self._of_host().values()]))
+
     def _fitted(self, skills: list[Skill]) -> tuple[list[Entry], str]:
         """Skills that are listed already keep their order, behind the root's and the global ones."""
         from ..text import catalog
@@ -172,12 +182,15 @@ class Listing:
             key = key_of(entry.skill)
             return entry.skill.is_gated and key not in overrides, places.get(key, len(places))
 
-        entries = sorted(self.entries(skills), key=place)
+        ours = {entry.name: entry for entry in self.entries(skills)}
+        theirs = [self.entry(skill, skill.name, False) for skill in self._of_host().values() if skill.name not in ours]
+        entries = sorted([*theirs, *ours.values()], key=place)
         order = {entry.skill: at for at, entry in enumerate(entries)}
         listed, note = catalog.fit(self.by_claim(entries), self.settings.budget, self.how_to_search, state.reminder)
         listed.sort(key=lambda entry: order[entry.skill])
         for entry in listed:
-            self.names.bind(entry.skill, entry.name)
+            if entry.name in ours:
+                self.names.bind(entry.skill, entry.name)
         state.rows = dict.fromkeys((key_of(entry.skill) for entry in listed), "")
         return listed, note
 
@@ -185,6 +198,7 @@ class Listing:
         """A skill that is gone or no longer allowed is dropped, and nothing takes its place."""
         state = self.state
         skills = {key_of(skill): skill for skill in self.visible(filter(None, map(self.view.at, state.rows)))}
+        skills |= self._of_host()
         if dropped := state.rows.keys() - skills.keys():
             state.rows = {key: text for key, text in state.rows.items() if key in skills}
             # It is news again if it comes back, unless the history still describes it.

@@ -9,9 +9,10 @@ from .definition import Options, option
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any
 
+    from .._core import Skill
     from .events import Event
     from .types import Ask, Mode, OnConflict, Rules, SkillSwitch
 
@@ -98,6 +99,9 @@ class ProgramSettings(Options):
         True, checks.flag_or_function, "False leaves only global skills; or a function of a skill's path"
     )
     host_skills: tuple[str, ...] = option((), checks.texts, "names that the host's own skills have taken")
+    host_listed: Callable[[], Iterable[Skill]] | None = option(
+        None, optional(checks.function), "gives those of the host's own skills that the catalog is to list"
+    )
     host_switch: SkillSwitch | None = option(
         None, optional(checks.function), 'gives a skill None, or "off", "manual" or "name-only" and the setting\'s name'
     )

@@ -73,6 +73,7 @@ class ConversationOptions(TypedDict, total=False):
     ask: Ask | None
     trusted: bool | Callable[[str], bool]
     host_skills: Iterable[str]
+    host_listed: Callable[[], Iterable[Skill]] | None
     host_switch: SkillSwitch | None
     has_catalog: bool
     search_with: str

@@ -1,1 +1,1 @@
-"""opencode: `plugin.js` runs inside it and forwards its hooks to `adapter`, in `nested-skills serve --opencode`."""
+"""opencode 1 and 2: `plugin/` runs inside either, and forwards its hooks to `adapter`, in `serve --opencode`."""

@@ -9,7 +9,6 @@ from ...base.folders import project_root
 from ...base.paths import is_within
 from ...discovery.walk import find_skill_dirs
 from ...text.content import content_block
-from ...text.entry import Entry, description_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +17,8 @@ if TYPE_CHECKING:
     from ...driver.project import Project
     from ...session.session import Session
 
-BUILT_IN = "customize-opencode"
+BUILT_IN = {1: ["customize-opencode"], 2: ["opencode", "report", "browser"]}
+"""By opencode's major version."""
 
 
 def config_folder() -> str:
@@ -52,17 +52,14 @@ class NativeSkill:
     def permission(self, project: Project, session: Session) -> str:
         return session.permission(self.skill) if self.is_trusted(project) else "deny"
 
-    def markup(self) -> str:
-        return Entry(self.skill, self.name, description_of(self.skill, self.name)).line()
-
     def content(self, body: str) -> str:
         files = [str(path) for path in self._file.resources()] if self._file else []
         return content_block(self.name, body, os.path.dirname(self.location) or ".", files)
 
 
-def expected(directory: str, paths: Iterable[str]) -> Iterator[NativeSkill]:
+def expected(directory: str, paths: Iterable[str], major: int) -> Iterator[NativeSkill]:
     """What opencode will find globally and in `skills.paths`. Its registry cannot be read while it starts."""
-    yield NativeSkill(BUILT_IN, "<built-in>")
+    yield from (NativeSkill(name, "<built-in>") for name in BUILT_IN[major])
     for folder in [*_global_folders(), *(os.path.join(directory, os.path.expanduser(path)) for path in paths)]:
         for found in find_skill_dirs(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
             location = os.path.normpath(os.path.join(folder, found.relative_to(os.path.realpath(folder)), "SKILL.md"))

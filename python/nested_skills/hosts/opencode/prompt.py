@@ -1,4 +1,4 @@
-"""The skills section of opencode's system prompt, with our catalog in place of its own listing."""
+"""What opencode writes about skills in a request, with our catalog in place of its own listing."""
 
 from __future__ import annotations
 
@@ -6,33 +6,57 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable
 
 _OPEN, _CLOSE = "<available_skills>", "</available_skills>"
 _EMPTY = "No skills are currently available."
 _FIRST_ENTRY, _LAST_ENTRY = f"{_OPEN}\n  <skill>\n", f"  </skill>\n{_CLOSE}"
-_SECTION = re.compile(rf"Skills provide .*\nUse the skill tool .*\n({_FIRST_ENTRY}|{re.escape(_EMPTY)})")
+_INTRODUCTION = r"Skills provide .*\nUse the skill tool .*\n(?:The user may also .*\n)?"
+_SECTION = re.compile(rf"{_INTRODUCTION}({_FIRST_ENTRY}|{re.escape(_EMPTY)})")
+
+# opencode escapes no description, so each listing is taken to reach the last closing tag.
+_UPDATES = re.compile(
+    rf"^(?:The available skills have changed.*\n)?{_INTRODUCTION}(?:{re.escape(_EMPTY)}|(?s:.*){_CLOSE})"
+    r"|^(?:New skills are available|The following skills have changed)(?s:.*)</skill>"
+    r"|^(?:The following skill IDs are|Skill guidance is) no longer available.*",
+    re.MULTILINE,
+)
+_ATTACHMENT = re.compile(r'\n\n<file name="([^"\n]+)">\n')
 
 
-def with_listing(system: str, unescaped: Iterable[str], new_listing: Callable[[], str]) -> str:
+def with_listing(texts: list[str], unescaped: Iterable[str], catalog: Callable[[], str], has_tool: bool) -> list[str]:
     """`unescaped` are the names and descriptions that opencode may have listed: it leaves their tags as they are.
 
-    The section follows the project's instructions, which may quote one. A prompt with no section is left alone.
+    A prompt with no section on skills gets one only if it is known that the model `has_tool` to load them.
     """
-    for text in unescaped:
-        if _OPEN in text and _SECTION.search(text):
-            system = system.replace(text, "")
+    forged = [text for text in unescaped if _OPEN in text and _SECTION.search(text)]
+    for at, text in reversed(list(enumerate(texts))):
+        if around := _around_listing(text, forged):
+            return [*texts[:at], (catalog() or _EMPTY).join(around), *texts[at + 1 :]]
+    if has_tool and (listing := catalog()):
+        return [*texts, f"Use the skill tool to load a skill when a task matches its description.\n{listing}"]
+    return texts
+
+
+def _around_listing(system: str, forged: Iterable[str]) -> tuple[str, str] | None:
+    """A project's instructions may quote a section, so the last one counts."""
+    for text in forged:
+        system = system.replace(text, "")
     end = system.rfind(_LAST_ENTRY)
     for section in reversed(list(_SECTION.finditer(system))):
         is_empty = section[1] == _EMPTY
         if is_empty == (section.start() > end):
-            rest = system[section.end() if is_empty else end + len(_LAST_ENTRY) :]
-            return system[: section.start(1)] + new_listing() + rest
-    return system
+            return system[: section.start(1)], system[section.end() if is_empty else end + len(_LAST_ENTRY) :]
+    return None
 
 
-def listing(native_entries: Sequence[str], catalog: str) -> str:
-    """opencode's own skills come first, so that a reveal only adds to the end."""
-    if not native_entries:
-        return catalog or _EMPTY
-    return "\n".join([_OPEN, *native_entries, catalog.removeprefix(f"{_OPEN}\n") or _CLOSE])
+def without_skills(update: str) -> str:
+    """opencode 2 tells the model when its own list changes. That would show hidden skills, and repeat our news."""
+    rest, count = _UPDATES.subn("", update)
+    return rest.strip() if count else update
+
+
+def split_attachments(message: str) -> tuple[str, list[str]]:
+    """What the user typed, and the names of the files whose text `opencode run --file` pasted after it."""
+    typed, *rest = _ATTACHMENT.split(message)
+    return (typed, rest[::2]) if message.endswith("</file>") else (message, [])

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     Rule: TypeAlias = dict[str, str]
     """`permission`, `pattern` and `action`."""
 
-# opencode prompts only when one of its own rules says "ask". The plugin adds such a rule for this permission.
+# opencode 1 prompts only when one of its own rules says "ask". The plugin adds such a rule for this permission.
 CONSENT = "load skill "
 
 
@@ -43,15 +43,29 @@ class Rules:
     def __call__(self, skill: Skill) -> str:
         return _decide(self._for_skills, _spellings(skill))[0]
 
-    def questions(self, skill: Skill, must_ask: bool) -> list[dict[str, Any]] | None:
-        """What to put to opencode before a skill loads. `None` if the user must be asked and opencode would not ask."""
+    def questions(self, skill: Skill, must_ask: bool, can_ask: bool) -> list[dict[str, Any]] | None:
+        """What to put to opencode before a skill loads. `None` if the user must be asked and opencode would not ask.
+
+        With `can_ask`, the plugin can make it prompt whatever its rules allow.
+        """
         action, spelling = _decide(self._for_skills, _spellings(skill))
-        asked = [("skill", spelling)]
+        questions = [question("skill", spelling)]
         if must_ask and action != "ask":
-            if _decide(_about(CONSENT + skill.id, self._all), [skill.id])[0] != "ask":
+            if not can_ask and _decide(_about(CONSENT + skill.id, self._all), [skill.id])[0] != "ask":
                 return None
-            asked.append((CONSENT + skill.id, skill.id))
-        return [{"permission": name, "patterns": [text], "always": [text], "metadata": {}} for name, text in asked]
+            # opencode 2 would ask again after an "always", so it is not offered there.
+            questions.append(question(CONSENT + skill.id, skill.id, offers_always=not can_ask))
+        return questions
+
+
+def question(permission: str, subject: str, offers_always: bool = True) -> dict[str, Any]:
+    """opencode's prompt shows `permission`."""
+    return {
+        "permission": permission,
+        "patterns": [subject],
+        "always": [subject] if offers_always else [],
+        "metadata": {},
+    }
 
 
 def _by_pattern(value: Any) -> dict[str, Any]:

@@ -19,20 +19,26 @@ if TYPE_CHECKING:
 MOST_REGISTERED = 300
 ALLOW_COMMAND = "allow-skill-edits"
 _ALLOW_DESCRIPTION = "Let the agent change skills or trust, until your next message"
+# A menu shows one line of each description, and thousands of whole ones would slow the start.
+_MENU_WIDTH = 120
+_UNUSABLE = "Denied, or in an untrusted project"
 _OPENCODE_COMMANDS = ("init", "review")
 # opencode runs the shell snippets in a template, so none holds anything from a skill. A hook replaces this text.
 TEMPLATE = "The user invoked a skill, but nested-skills is not answering. Tell them so, and do nothing else."
 
 
-def additions(workspace: Workspace, config: dict[str, Any], register: bool | None) -> dict[str, Any]:
+def additions(workspace: Workspace, config: dict[str, Any], register: bool | None, major: int) -> dict[str, Any]:
     project = workspace.project()
     session = project.session(None, workspace.index(project), has_catalog=False)
     offered = session.completions()
-    foreign = native.foreign(native.expected(project.directory, config.get("paths") or ()), project, session.index)
+    expected = native.expected(project.directory, config.get("paths") or (), major)
+    foreign = native.foreign(expected, project, session.index)
     nearby = session.index.skills_for(project.directory)
     taken = {*_OPENCODE_COMMANDS, *(config.get("commands") or ()), *foreign}
 
-    commands = _commands(offered, nearby, taken | {ALLOW_COMMAND}) | {ALLOW_COMMAND: _ALLOW_DESCRIPTION}
+    # Left alone, opencode 1 would make commands of the skills that it finds, which run their shell snippets.
+    commands = _commands(offered, nearby if major == 1 else (), taken | {ALLOW_COMMAND})
+    commands[ALLOW_COMMAND] = _ALLOW_DESCRIPTION
     if register is None:
         register = sum(skill.is_nested for skill in session.index) <= MOST_REGISTERED
     registered = []
@@ -52,18 +58,18 @@ def additions(workspace: Workspace, config: dict[str, Any], register: bool | Non
         "commands": commands,
         "template": TEMPLATE,
         "paths": [skill.folder_location for skill in registered],
+        "skills": [{"name": s.name, "description": s.description, "location": s.location} for s in registered],
         "permission": {f"{rules.CONSENT}*": "ask"},
         "safe": sorted({name for name, _ in verdicts} - {name for name, verdict in verdicts if verdict != "allow"}),
     }
 
 
-def _commands(offered: dict[str, Skill], nearby: Iterable[Skill], taken: set[str]) -> dict[str, str]:
+def _commands(offered: dict[str, Skill], blocked: Iterable[Skill], taken: set[str]) -> dict[str, str]:
     """The description of each command. A bare name follows the conversation, so namesakes have their ids too."""
-    # Left alone, opencode would make commands of these that run their shell snippets.
-    commands = {skill.name: "Denied, or in an untrusted project" for skill in nearby}
+    commands = {skill.name: _UNUSABLE if skill.user_invocable else "Only for the model" for skill in blocked}
     namesakes = Counter(skill.name for skill in offered.values())
     for name, skill in offered.items():
-        commands[name] = one_line(skill.description)
+        commands[name] = one_line(skill.description[:_MENU_WIDTH])
         if namesakes[skill.name] > 1 or name in taken:
             commands[skill.qualified_name] = commands[name]
     return {name: description for name, description in commands.items() if name not in taken}

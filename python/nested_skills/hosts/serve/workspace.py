@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import OrderedDict
 
 from ... import _core
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ...settings.types import ConversationOptions
 
 MAX_CONVERSATIONS = 200
+_SECONDS_TO_START = 10
 
 
 class ServedSession:
@@ -37,6 +39,8 @@ class Workspace:
         self._from_host = from_host
         self._project: Project | None = None
         self._index: _core.Index | None = None
+        self._read_at = 0.0
+        self._has_opened = False
         self._sessions: OrderedDict[str, ServedSession] = OrderedDict()
 
     def project(self) -> Project:
@@ -47,17 +51,21 @@ class Workspace:
         self._project, self._index = new, None
         return new
 
-    def index(self, project: Project) -> _core.Index:
+    def index(self, project: Project, *, as_last_read: bool = False) -> _core.Index:
         """The tree as it is now. While it does not change, every conversation shares one copy."""
-        index = _core.unwalked(project.root, project.settings.for_core()) if self._index is None else self._index
-        self._index = index.refresh() if project.trusted else index
+        if self._index is None or not as_last_read:
+            index = _core.unwalked(project.root, project.settings.for_core()) if self._index is None else self._index
+            self._index, self._read_at = index.refresh() if project.trusted else index, time.monotonic()
         return self._index
 
     def open(
         self, name: str, state: dict[str, Any] | None, options: ConversationOptions, or_afresh: bool = False
     ) -> ServedSession:
         project = self.project().checked()
-        driver = project.driver(state, self.index(project), or_afresh=or_afresh, **options)
+        # A host that has just read the tree to start up need not wait for that again before its first request.
+        is_starting = not self._has_opened and time.monotonic() < self._read_at + _SECONDS_TO_START
+        driver = project.driver(state, self.index(project, as_last_read=is_starting), or_afresh=or_afresh, **options)
+        self._has_opened = True
         self.end(name)
         served = self._sessions[name] = ServedSession(driver, project, options)
         if len(self._sessions) > MAX_CONVERSATIONS:
