@@ -108,16 +108,36 @@ async def test_paths_and_arguments_of_every_kind(serve, root, home):
         assert "No skill is named" in await load(client, "a\0:b", fails=True)
 
 
-async def test_a_long_answer_comes_in_pages(serve, root):
-    names = [f"{'long' * 10}-{n:03}" for n in range(80)]
-    build(root, *(skill(f"big/.agents/skills/{name}") for name in names), {"nested-skills.toml": "budget=350"})
+@pytest.mark.parametrize("paths", [["big"], []], ids=["a scope", "the start"])
+async def test_a_long_answer_comes_in_pages(serve, root, paths):
+    names = [f"{'long' * 10}-{n:03}" for n in range(30)]
+    skills = (skill(f"{'/'.join([*paths, '.agents'])}/skills/{name}") for name in names)
+    build(root, *skills, {"nested-skills.toml": "budget=700"})
     async with serve() as client:
         await descriptions(client)
-        first = await touch(client, "big")
-        assert "page=2" in first
-        rest = [await touch(client, "big", page=page) for page in (2, 3)]
-        assert names_in("\n".join([first, *rest])) == names
-        assert await touch(client, "big") == first
+        pages = [await touch(client, *paths)]
+        while f"page={len(pages) + 1}" in pages[-1]:
+            pages.append(await touch(client, *paths, page=len(pages) + 1))
+        assert len(pages) > 2
+        assert [name for name in announced("\n".join(pages)) if name != "house-style"] == names
+        assert await touch(client, *paths) == pages[0]
+
+
+@both_protocols
+async def test_the_instructions_hold_the_catalog_whole_and_a_client_that_shows_them_gets_it_once(serve, root, mode):
+    names = [f"root-{n:03}" for n in range(120)]
+    build(root, *(skill(f".agents/skills/{name}", "word " * 40) for name in names))
+    async with serve(mode=mode, client_info=types.Implementation(name="claude-code", version="1")) as client:
+        assert len(client.instructions) <= 4096
+        assert len(client.instructions.splitlines()[0]) <= 250
+        assert names_in(client.instructions) == ["house-style", *names]
+        assert "root-" not in "".join((await descriptions(client)).values())
+
+
+async def test_a_search_finds_only_what_the_model_may_load(serve):
+    async with serve() as client:
+        assert announced(await call(client, "search_skills", query="database migrations"))[0] == "db-migrations"
+        assert "deploy" not in await call(client, "search_skills", query="deploy")
 
 
 async def test_prompts_are_for_the_user(serve, root, home):

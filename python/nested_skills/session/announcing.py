@@ -246,6 +246,23 @@ class Announcer:
                 self._state.suggested[key_of(entry.skill)] = None
         return news
 
+    def page_of_rest(self, places: list[str], page: int) -> tuple[str, bool]:
+        """A budget's worth of the descriptions that were cut, at `places` or else at the start; and if more follow."""
+        from ..text.catalog import render
+        from ..text.fitting import how_many_fit
+
+        listing = self._listing
+        covering = (skill for place in places for skill in self._view.gated(place))
+        entries = listing.entries(listing.visible(dict.fromkeys(covering) if places else listing.start_skills()))
+        rest = [entry for entry in entries if entry.description and not self._is_described(entry.skill)]
+        shown: list[Entry] = []
+        for _ in range(min(page, len(rest) + 1)):
+            count = max(1, how_many_fit(map(Entry.size, rest), self._settings.budget))
+            shown, rest = rest[:count], rest[count:]
+        for entry in shown:
+            self._shown(entry, "announced", "the model asked for more")
+        return render(shown, ""), bool(rest)
+
     def _is_described(self, skill: Skill) -> bool:
         state, key = self._state, key_of(skill)
         if state.note is None and self._settings.has_catalog:

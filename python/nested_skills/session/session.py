@@ -166,6 +166,10 @@ class Session:
             fresh = [skill for skill in skills if key_of(skill) not in self._state.suggested | self._state.loaded]
             return self._announcer().found(fresh, "suggestion", max_bytes, known) if fresh else None
 
+    def _page_of_rest(self, paths: Iterable[str], page: int) -> tuple[str, bool]:
+        with self._lock:
+            return self._announcer().page_of_rest(self._places(paths), page)
+
     def _is_visible(self, skill: Skill) -> bool:
         return self._listing.why_hidden(skill) is None
 

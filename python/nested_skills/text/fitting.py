@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, takewhile
 
 from ..base.printable import size
 from ..base.wording import counted
@@ -45,8 +46,5 @@ def described_within(entries: Sequence[Entry], costs: Sequence[int], room: int) 
     return kept
 
 
-def how_many_fit(costs: Sequence[int], room: int) -> int:
-    for count, cost in enumerate(costs):
-        if (room := room - cost) < 0:
-            return count
-    return len(costs)
+def how_many_fit(costs: Iterable[int], room: int) -> int:
+    return sum(1 for _ in takewhile(lambda total: total <= room, accumulate(costs)))

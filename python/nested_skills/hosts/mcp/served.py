@@ -30,14 +30,14 @@ class ServedProject:
         self._clients_catalog = ""
         self._notices: dict[str, bool] = {}
         """What the user has been warned of, and whether a tool's result has said it too."""
-        with self.driver():
-            pass  # A wrong configuration stops the server as it starts, where the client shows why.
 
     @contextmanager
-    def driver(self) -> Iterator[Driver]:
+    def driver(self, most_bytes: int | None = None) -> Iterator[Driver]:
         """A driver at the start of a conversation."""
         with self._lock:
             project = Project(self._directory, self._root, host="mcp").checked()
+            if most_bytes is not None:
+                project.settings = project.settings.replace(budget=min(project.settings.budget, most_bytes))
             driver = project.driver(self._state)
             driver.session.compacted(keep_touched=False)
             yield driver
@@ -45,6 +45,10 @@ class ServedProject:
             if (notice := project.notice()) and notice not in self._notices:
                 self._notices[notice] = False
                 self._warn(notice)
+
+    def catalog_within(self, most_bytes: int) -> str:
+        with self.driver(most_bytes) as driver:
+            return driver.session.catalog()
 
     def catalog_and_scope_table(self) -> tuple[str, str]:
         with self.driver() as driver:
@@ -59,17 +63,19 @@ class ServedProject:
             catalog = driver.session.catalog()
             # The model has asked for these, so they are never a survey.
             news = driver.session.touch(*call.paths)
-            for _ in range(page - 1):
-                if not (news := news and driver.session.touch(*call.paths)):
-                    break
+            rest, has_more = (
+                driver.session._page_of_rest(call.paths, page - 1) if call.paths or not paths else ("", False)
+            )
             outside = [path for path in call.paths if driver.session.index.locate(path) is None]
-        parts = [news.text] if news else ["No more skills cover these paths."] if paths else []
-        if news and news.omitted:
-            parts.append(f"For the rest, call this tool again with the same paths and page={page + 1}.")
+        first = (news.text if news else "") if paths else catalog
+        nothing = "No more skills cover these paths." if paths or page > 1 else "No skill applies to the whole project."
+        parts = [(rest if page > 1 else first) or nothing]
+        if has_more:
+            parts.append(f"For more descriptions, call this tool again with the same paths and page={page + 1}.")
         if outside:
             parts.append(f"{attribute(outside[0])} is outside the root of this server, {attribute(self._root)}.")
-        # A client keeps a tool's description for as long as it likes, and may cut it short.
-        if not paths or (catalog != self._clients_catalog and page == 1):
+        # A client keeps what it was told at the start for as long as it likes.
+        if paths and catalog != self._clients_catalog and page == 1:
             parts.append(catalog or "No skill applies to the whole project.")
         for notice in [notice for notice, is_told in self._notices.items() if not is_told]:
             self._notices[notice] = True

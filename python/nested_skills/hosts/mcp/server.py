@@ -1,4 +1,4 @@
-"""The MCP server: a tool that announces skills, a tool that loads one, prompts and resources."""
+"""The MCP server: tools that announce, find and load skills, prompts and resources."""
 
 import mimetypes
 from collections.abc import Callable, Iterator, Sequence
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Annotated, Any
 
 from mcp import MCPError, types
+from mcp.server import ServerRequestContext
 from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import AcceptedElicitation, Context, Elicit, ElicitationResult, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ResourceNotFoundError, ToolError
@@ -14,7 +15,7 @@ from pydantic import AnyUrl, BaseModel, Field
 from ..._core import VERSION
 from ...base.folders import user_file
 from ...base.printable import one_line
-from ...driver.driver import LOAD_DESCRIPTION, LOAD_TOOL
+from ...driver.driver import LOAD_DESCRIPTION, LOAD_TOOL, SEARCH_DESCRIPTION, SEARCH_TOOL
 from ...errors import SkillError, SkillPermissionError
 from ...text.escaping import attribute
 from . import files
@@ -22,10 +23,18 @@ from .served import ServedProject
 
 PATHS_TOOL = "skills_for_paths"
 
+# Codex shows only the first line of a server's instructions, up to 250 characters, until a tool is looked up.
 _WHEN_TO_CALL = (
-    "Directories of this project have skills of their own: instructions for working there. Before you read, edit or "
-    f"create files in a directory that is new to this conversation, call {PATHS_TOOL} with their paths."
+    f"This project has skills: instructions for its tasks. If you see no list of them, call {PATHS_TOOL} with no paths "
+    "first. Call it with paths before you read, edit or create files in a directory new to this conversation."
 )
+_PATHS_DESCRIPTION = (
+    "Gives the skills for these paths. Call it before you read, edit or create files in a directory that is new to "
+    "this conversation. With no paths, it lists the skills that apply everywhere."
+)
+_MOST_INSTRUCTIONS = 4096  # Claude Code and Codex cut them here
+_CLIENTS_THAT_SHOW_INSTRUCTIONS = ("claude-code", "codex-mcp-client")
+_NEVER_DEFERRED = {"anthropic/alwaysLoad": True}
 _MENU_CHARACTERS = 200
 _REQUEST = types.PromptArgument(name="request", description="What to do with the skill", required=False)
 
@@ -36,8 +45,11 @@ class Consent(BaseModel):
 
 class SkillServer(MCPServer[Any]):
     def __init__(self, directory: str, root: str, warn: Callable[[str], None]) -> None:
-        super().__init__("nested-skills", version=VERSION, instructions=_WHEN_TO_CALL, log_level="WARNING")
         project = self._project = ServedProject(directory, root, warn)
+        # A wrong configuration stops the server here, as it starts, where the client shows why.
+        catalog = project.catalog_within(_MOST_INSTRUCTIONS - len(_WHEN_TO_CALL) - len("\n"))
+        instructions = f"{_WHEN_TO_CALL}\n{catalog}".rstrip()
+        super().__init__("nested-skills", version=VERSION, instructions=instructions, log_level="WARNING")
 
         def skills_for_paths(
             paths: Annotated[
@@ -65,9 +77,13 @@ class SkillServer(MCPServer[Any]):
             with _reported(ToolError):
                 return self._load(name, accepted if was_asked else None)
 
+        def search_skills(query: str) -> str:
+            with _reported(ToolError), project.driver() as driver:
+                return driver.search(query)
+
         read_only = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
-        for tool in (skills_for_paths, load_skill):
-            self.add_tool(tool, annotations=read_only, structured_output=False)
+        for tool in (skills_for_paths, load_skill, search_skills):
+            self.add_tool(tool, annotations=read_only, meta=_NEVER_DEFERRED, structured_output=False)
 
     def _load(self, name: str, agreed: bool | None) -> str:
         """`agreed` is `None` if the user was not asked."""
@@ -85,18 +101,28 @@ class SkillServer(MCPServer[Any]):
                 content += f"\nIts files are also resources, under {files.folder_uri(skill)}"
             return content
 
-    async def list_tools(self) -> list[types.Tool]:
-        """Not every client shows the model a server's instructions, but all show it a tool's description."""
+    async def _handle_list_tools(
+        self, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        """Not every client shows the model a server's instructions, so the others get the catalog in a description."""
         with _reported(_failure):
             catalog, scope_table = self._project.catalog_and_scope_table()
+        client = ctx.session.client_params
+        has_catalog = client is not None and client.client_info.name in _CLIENTS_THAT_SHOW_INSTRUCTIONS
         descriptions = {
-            PATHS_TOOL: [f"{_WHEN_TO_CALL} With no paths, it lists the skills that apply everywhere.", scope_table],
-            LOAD_TOOL: [f"{LOAD_DESCRIPTION} Do so before a task that fits the skill's description.", catalog],
+            PATHS_TOOL: [_PATHS_DESCRIPTION, scope_table],
+            LOAD_TOOL: [
+                f"{LOAD_DESCRIPTION} Do so before a task that fits its description.",
+                "" if has_catalog else catalog,
+            ],
+            SEARCH_TOOL: [SEARCH_DESCRIPTION],
         }
-        return [
+        result = await super()._handle_list_tools(ctx, params)
+        result.tools = [
             tool.model_copy(update={"description": "\n\n".join(filter(None, descriptions[tool.name]))})
-            for tool in await super().list_tools()
+            for tool in result.tools
         ]
+        return result
 
     async def list_prompts(self) -> list[types.Prompt]:
         with _reported(_failure):
