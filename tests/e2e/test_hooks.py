@@ -75,7 +75,8 @@ def test_skills_are_announced_again_after_compaction(host):
     host.run([read("api/a.ts"), say("filler " * 500)])
     run = host.run([overflow(read("top.md")), read("api/a.ts")], resume=True)
     assert run.side_requests
-    assert counts(run.requests, "migrate: API-NEWS") == [1, 1, 1]
+    # The others say when they have compacted, and our opening then keeps the scope. Gemini CLI's shows only later.
+    assert counts(run.requests, "migrate: API-NEWS") == [1, 0 if isinstance(host, Gemini) else 1, 1]
     assert all(counts(run.requests, "style: ROOT-NEWS"))
 
 
@@ -236,3 +237,31 @@ def test_powershell_is_read_for_touches_and_guarded(host, powershell):
     assert "holds skills" in run.requests[2].text
     assert (host.project / MIGRATE).read_text().endswith("changed\n")
     assert f"{MIGRATE} changed without your consent" in run.stdout
+
+
+@only(Claude, Copilot)
+def test_the_hosts_own_skill_tool_leads_to_the_file_of_a_skill_that_only_we_know(host):
+    install(host)
+    tool = "Skill" if isinstance(host, Claude) else "skill"
+    run = host.run([read("api/a.ts"), call(tool, skill="migrate"), call(tool, skill="nonesuch")])
+    assert counts(run.requests, f"To load it, read {host.project / MIGRATE}") == [0, 0, 1, 1]
+
+
+@every_host
+def test_a_prompt_with_no_path_brings_a_hidden_skill_that_the_model_can_load(host):
+    install(host)
+    billing = "billing/.agents/skills/billing-migrations"
+    build(host.project, skill(billing, "Write and repair migrations of the billing database.", body="BILLING-BODY\n"))
+    run = host.run([read(f"{billing}/SKILL.md")], prompt="fix the flaky billing migration")
+    assert counts(run.requests, "billing-migrations: Write and repair") == [1, 1]
+    assert f"{host.project}/billing/.agents/skills/NAME/SKILL.md" in run.requests[0].text
+    assert counts(run.requests, "BILLING-BODY") == [0, 1]
+    assert counts(run.requests, "WEB-NEWS") == [0, 0]
+
+
+@only(Claude)
+def test_a_shell_command_wakes_a_skill_with_paths_which_claude_holds_back(host):
+    install(host)
+    build(host.project, skill(".claude/skills/typed", "TYPED-NEWS", extra='paths: "web/**/*.ts"\n'))
+    run = host.run([shell("cat top.md"), shell("cat web/a.ts")])
+    assert counts(run.requests, "TYPED-NEWS") == [0, 0, 1]

@@ -118,6 +118,16 @@ class Driver:
     def before_load(self, name: object) -> Verdict:
         return self._guard().check_load(name)
 
+    def pointer_to(self, name: str) -> str:
+        """For a model that asked the host's own tool for a skill of ours. Empty if it may load none of that name."""
+        try:
+            skill = self.session.find(name.removeprefix("/"))
+        except SkillError:
+            return ""
+        if self.session.permission(skill) == "deny":
+            return ""
+        return without_tags(one_line(f'That tool does not know "{skill.name}". To load it, read {skill.location}'))
+
     def verdict_on(self, skill: Skill) -> Verdict:
         return self._guard().reported(skill, self._guard().verdict_on(skill))
 

@@ -334,3 +334,16 @@ def test_state_of_version_1_opens(root, home):
     talk = Conversation("codex", root)
     assert (talk.touch("api/a.ts").names, talk.touch("web/a.ts").names) == ([], ["widgets"])
     assert talk.before(talk.write("api/.agents/skills/migrate/SKILL.md")).decision is None
+
+
+def test_only_a_failed_call_for_a_skill_that_may_be_loaded_is_pointed_to_its_file(root):
+    build(root, skill("api/.agents/skills/deploy", extra="disable-model-invocation: true\n"))
+    talk = started("claude", root)
+
+    def batch(name, response):
+        call = {"tool_name": "Skill", "tool_input": {"skill": name}, "tool_response": response}
+        return talk.send("PostToolBatch", tool_calls=[7, {"tool_name": "Skill"}, call]).context
+
+    assert batch("migrate", "Unknown skill: migrate").endswith(str(root / "api/.agents/skills/migrate/SKILL.md"))
+    assert not batch("migrate", "Launching skill: migrate")
+    assert not batch("deploy", "Unknown skill: deploy")

@@ -24,7 +24,8 @@ _STATES = {"off": "off", "user-invocable-only": "manual", "name-only": "name-onl
 class Claude(HookHost):
     name = "claude"
     # A shell command that exits non-zero is a failure, and has touched its files all the same.
-    events = USUAL_EVENTS | {"PostToolUseFailure": "after"}
+    # Only the end of a batch of calls tells of a skill that the `Skill` tool does not know.
+    events = USUAL_EVENTS | {"PostToolUseFailure": "after", "PostToolBatch": "after"}
     containers = (".claude/skills",)
     honours_paths = True
     skill_tool = ("Skill", "skill")
@@ -38,7 +39,11 @@ class Claude(HookHost):
     def in_usual_terms(self, fields: Json) -> Json:
         # Cursor runs these hooks too. It gates nested skills itself, and takes replies of another shape.
         is_cursors = "cursor_version" in fields or ("CURSOR_VERSION" in os.environ and "transcript_path" not in fields)
-        return {} if is_cursors else fields
+        is_no_news = fields.get("hook_event_name") == "PostToolBatch" and not _unknown_in_batch(fields)
+        return {} if is_cursors or is_no_news else fields
+
+    def unknown_skills(self, event: Event) -> list[str]:
+        return _unknown_in_batch(event.fields) or super().unknown_skills(event)
 
     def start_directory(self, event: Event) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
@@ -76,6 +81,16 @@ class Claude(HookHost):
     def why_hooks_are_off(self, settings: HostSettings, commands: Iterable[str]) -> str | None:
         managed = HostSettings(_managed_files())
         return settings.where("disableAllHooks", True) or managed.where("allowManagedHooksOnly", True)
+
+
+def _unknown_in_batch(fields: Json) -> list[str]:
+    calls = fields.get("tool_calls")
+    return [
+        str(call["tool_input"].get("skill"))
+        for call in (calls if isinstance(calls, list) else ())
+        if isinstance(call, dict) and call.get("tool_name") == "Skill" and isinstance(call.get("tool_input"), dict)
+        if "Unknown skill" in str(call.get("tool_response"))
+    ]
 
 
 def _managed_files() -> list[str]:

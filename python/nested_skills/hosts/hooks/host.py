@@ -131,6 +131,12 @@ class HookHost:
     sigil: str | None = None
     """What a user types before a skill's name for the host to load it."""
 
+    def unknown_skills(self, event: Event) -> list[str]:
+        """The names for which, by this event, the host's own skill tool has failed."""
+        tool, key = self.skill_tool or (None, "")
+        has_failed = event.name == "PostToolUseFailure" and event.tool == tool and isinstance(event.arguments, dict)
+        return [str(event.fields["tool_input"].get(key))] if has_failed else []
+
     def announces_after(self, call: Touches) -> bool:
         """Whether the host announces its own nested containers for the paths of this call."""
         return False

@@ -100,6 +100,9 @@ class HookSession:
 
     def _after_tool(self) -> None:
         event, record = self._event, self._record
+        if pointers := list(filter(None, map(self._driver.pointer_to, self._host.unknown_skills(event)))):
+            self.context += pointers
+            return
         call = self._driver.read_call(event.tool, event.arguments, self._host.call_directory(event))
         call.paths += record.owed
         news = self._driver.after(call, self._room)
