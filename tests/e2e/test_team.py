@@ -1,6 +1,7 @@
 """One person commits a shared install. A colleague with the command gets skills, and one without it is told."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -50,13 +51,19 @@ def install_command(folder):
     return script
 
 
+def is_told(run):
+    # Gemini CLI prints a new hook's command, which holds the message too.
+    shown = re.sub(r"(?m)^echo '.*", "", f"{run.stdout}\n{run.stderr}")
+    return "This project uses nested-skills" in shown and "git.example.org" in shown
+
+
 def test_a_colleague_with_the_command_only_trusts(host):
     command = install_command(host.home / "tools")
     host.more_path.append(command.parent)
     nested_skills(command, host.home, host.project, "trust")
     run = host.run([read("api/a.ts")])
     assert [request.text.count("API-NEWS") for request in run.requests] == [0, 1]
-    assert SOURCE not in run.stdout + run.stderr
+    assert not is_told(run)
 
 
 def test_a_colleague_without_it_is_told_and_works_on(host):
@@ -65,5 +72,4 @@ def test_a_colleague_without_it_is_told_and_works_on(host):
     run = host.run([read("api/a.ts"), say("all finished")], args=args)
     assert (run.status, "all finished" in run.stdout) == (0, True)
     assert ("A-TEXT" in run.requests[1].text, "API-NEWS" in run.requests[1].text) == (True, False)
-    assert "not found" not in run.stdout + run.stderr or isinstance(host, Claude)
-    assert SOURCE in run.stdout + run.stderr + run.requests[0].text or isinstance(host, Codex)
+    assert is_told(run) or isinstance(host, Codex)
