@@ -92,7 +92,7 @@ def test_only_a_command_that_would_show_the_skill_is_refused(talk):
     build(talk.root, {"api/.agents/skills/secret/notes.md": ""}, skill("api/.github/skills/secret"))
     showing = ["sed -n 1,80p {}", "cd api && head < ../{}", "cat api/.agents/skills/*/SKILL.md", "grep '' {}"]
     showing += ["git show HEAD:{}", "cat alias.md", "cat api/.github/skills/secret/SKILL.md"]
-    passing = ["ls -l {}", "wc -l {}", "git add {}", "prettier --check {}", "rg x", "grep -r x api/.agents"]
+    passing = ["ls -l {}", "wc -l {}", "git add {}", "stat {}", "rg x", "grep -r x api/.agents"]
     passing += [
         "grep -l x api/.agents/skills/*/SKILL.md",
         "cat fixtures/secret/SKILL.md",
