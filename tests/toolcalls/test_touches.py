@@ -242,7 +242,7 @@ def test_shell_writes(root, command, writes):
     ],
 )
 def test_simple_commands_are_found_under_wrapping(root, command):
-    assert ["nested-skills", "trust"] in [each.words for each in bash(command, root).commands]
+    assert bash(command, root).our_commands == [(root, ["trust"])]
 
 
 def test_a_command_is_never_run(root):

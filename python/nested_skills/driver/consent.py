@@ -6,13 +6,13 @@ import os
 import re
 from collections.abc import Iterable
 
-from ..toolcalls.mentions import ALLOW_CHANGES
-
 _DOUBT = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
 
 
 def allows_changes(message: str) -> bool:
     """A message allows changes if it starts with the phrase, and neither asks about it nor takes it back."""
+    from ..toolcalls.mentions import ALLOW_CHANGES
+
     text = message.lstrip()[:10_000].casefold()
     return text.startswith(ALLOW_CHANGES) and not re.match(_DOUBT, text[len(ALLOW_CHANGES) :])
 

@@ -5,15 +5,12 @@ from __future__ import annotations
 from .._core import Skill
 from ..errors import SkillError
 from ..session.session import Session
-from ..toolcalls.mentions import ALLOW_CHANGES
 from ..toolcalls.touches import Touches
 from .consent import Consent
 from .host_skills import HostSkills
 from .loading import skills_at, verdict_on
 from .snapshots import Snapshots
 from .verdict import Verdict, strictest, undecided
-
-_HOW_TO_ALLOW_CHANGES = f'They can do it themselves, or start their next message with "{ALLOW_CHANGES}".'
 
 
 class Guard:
@@ -77,14 +74,17 @@ class Guard:
 
     def _on_changes(self, call: Touches) -> Verdict:
         session = self._session
-        if self._lets_changes_through() or not (call.writes or call.given or call.commands):
+        if self._lets_changes_through() or not (call.writes or call.given or call.our_commands):
             return Verdict("allow")
         from ..policy.changes import why_consent_is_needed
 
         why = why_consent_is_needed(call, session.index, self._scopes(), session.mount)
         if why is None:
             return Verdict("allow")
-        return Verdict("ask", f"This call {why}. That needs the user's consent.", _HOW_TO_ALLOW_CHANGES)
+        from ..toolcalls.mentions import ALLOW_CHANGES
+
+        remedy = f'They can do it themselves, or start their next message with "{ALLOW_CHANGES}".'
+        return Verdict("ask", f"This call {why}. That needs the user's consent.", remedy)
 
     def _lets_changes_through(self) -> bool:
         return self._consent.allows_changes or not self._session.settings.edit_guard

@@ -1,10 +1,8 @@
 """Which tool calls need the user's consent, on every host. What a call will do cannot be foreseen, so its names decide.
 
-| the call                                | needs consent for                                                     |
-| --------------------------------------- | --------------------------------------------------------------------- |
-| aims a known writer at a path           | a container, anything in one, or a setting                            |
-| gives a path to an unknown program      | the same, but not a skill's existing bundled files                    |
-| removes or moves a directory            | one that holds skills or settings                                     |
+- A known writer may not be aimed at a container, anything in one, or a setting.
+- An unknown program may not be given those either, other than a skill's existing bundled files.
+- A directory that holds skills or settings may not be removed or moved.
 """
 
 from __future__ import annotations
@@ -33,7 +31,7 @@ def why_consent_is_needed(
 
     `scopes` are those that have been touched. What their skills link to is protected too.
     """
-    if any("nested" in word.lower() for command in call.commands for word in command.words):
+    if call.our_commands:
         from .our_commands import why_ours_needs_consent
 
         if why := why_ours_needs_consent(call, index.location):

@@ -7,7 +7,6 @@ import re
 
 from ..base.paths import is_within
 from ..text.escaping import attribute
-from ..toolcalls.commands import our_arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,15 +26,15 @@ _MOVES_OUR_SETTINGS = r"(?i)(?:\bHOME|_HOME|APPDATA|USERPROFILE|_CONFIG_DIR)\s*=
 
 
 def why_ours_needs_consent(call: Touches, root: str) -> str | None:
-    for command in call.commands:
-        words = [part for word in our_arguments(command) or () for part in _without_equals(word)]
+    for directory, arguments in call.our_commands:
+        words = [part for word in arguments for part in _without_equals(word)]
         roots = _values(words, "--root")
         start = 2 if words and _is_option(words[0], "--root") else 0
         name, rest = "".join(words[start : start + 1]), words[start + 1 :]
         # What the shell has yet to expand could be any command.
         effect = "may change skills or trust" if "$" in name else _EFFECTS.get(name)
         if name in ("load", "search") and set(_values(rest, "--by")) == {"model"}:
-            places = [os.path.realpath(os.path.join(command.directory, each)) for each in (".", *roots)]
+            places = [os.path.realpath(os.path.join(directory, each)) for each in (".", *roots)]
             is_inside = all(is_within(place, root) for place in places) and "$" not in "".join(roots)
             is_here = is_inside and not re.search(_MOVES_OUR_SETTINGS, str(call.arguments))
             effect = None if is_here else "from outside this project or its settings would not obey their rules"

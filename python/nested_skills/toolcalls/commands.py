@@ -36,6 +36,7 @@ def in_command_line(text: str, dialect: str, directory: str, mount: Mount) -> To
         [*found.paths, *directories], reads=found.reads, writes=found.writes, removes=found.removes, given=found.given
     )
     call.commands, call.truncated = found.unknown, script.truncated
+    call.our_commands = found.ours
     call.may_change_more = found.may_change_more or script.truncated
     return call
 
@@ -49,6 +50,7 @@ class _Found:
         self.removes: list[str] = []
         self.given: list[str] = []
         self.unknown: list[Command] = []
+        self.ours: list[tuple[str, list[str]]] = []
         self.may_change_more = False
 
     def add(self, command: Command, extent: str) -> None:
@@ -65,25 +67,27 @@ class _Found:
 
         changed = programs.changed_by(program, arguments, directory)
         written, removed = ([joined(directory, path) for path in paths if path] for paths in changed)
-        given = []
+        given, is_known = [], programs.is_known(program)
         if program in _PATCHING:
             from .edits import patched_files
 
             patched = patched_files("\n".join([command.stdin, *command.words[1:]]))
             written += (files := [joined(directory, self._mount.on_disk(path)) for path in patched])
             self.paths += files
-        elif not programs.is_known(program) and our_arguments(command) is None:
+        elif not is_known and (ours := _our_arguments(command)) is not None:
+            self.ours.append((directory, ours))
+        elif not is_known:
             given = named + _new_paths([word for word, paths in operands.items() if not paths], directory)
             if program in programs.INTERPRETERS:
                 code = "\n".join([command.stdin, *command.words[1:]])
                 given += [joined(directory, self._mount.on_disk(path)) for path in paths_in_code(code)]
-        if not programs.is_known(program):
+        if not is_known:
             self.unknown.append(command)
         self.writes += command.outputs + written
         self.given += given
         self.removes += {"whole": removed, "skill files": written + given}.get(extent, [])
         writes_more = bool(written) or program == "patch" or any("$" in path for path in command.outputs)
-        self.may_change_more |= not programs.is_known(program) or (writes_more and not program.startswith("git "))
+        self.may_change_more |= not is_known or (writes_more and not program.startswith("git "))
 
 
 def _new_paths(words: list[str], directory: str) -> list[str]:
@@ -92,7 +96,7 @@ def _new_paths(words: list[str], directory: str) -> list[str]:
     return [joined(directory, word) for word in values if ("/" in word or "." in word) and len(word.split()) == 1]
 
 
-def our_arguments(command: Command) -> list[str] | None:
+def _our_arguments(command: Command) -> list[str] | None:
     """What follows the name of our own program, which may stand anywhere, as after `uv run` or `python -m`."""
     for at, (before, word) in enumerate(zip(["", *command.words], command.words, strict=False)):
         if before not in _NAMING_A_PACKAGE and "nested" in word.lower() and _is_our_program(word):

@@ -48,6 +48,8 @@ class Touches:
         """The paths that are handed to a program or a tool that is not known."""
         self.commands: list[Command] = []
         """The simple commands that run a program that is not known."""
+        self.our_commands: list[tuple[str, list[str]]] = []
+        """For each call of `nested-skills` itself, its directory and its arguments."""
         self.may_change_more = False
         """The call may change files that it does not name. What git does by itself does not count."""
         self.truncated = False

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 
-from ...base.atomic import write_atomically
 from ...driver.consent import allows_changes
 from ...driver.snapshots import Snapshots
 from ...driver.verdict import Verdict
@@ -54,10 +52,9 @@ def end_turn(records: Records, message: str) -> None:
             # A full disk still lets a file be removed.
             records.shared().remove()
     # A call that the host refused has left its snapshot behind.
-    with suppress(OSError):
-        for name in os.listdir(records.folder):
-            if name.startswith(_SNAPSHOT):
-                os.remove(os.path.join(records.folder, name))
+    for name in os.listdir(records.folder) if os.access(records.folder, os.R_OK) else ():
+        if name.startswith(_SNAPSHOT):
+            SnapshotFiles(records).take(name.removeprefix(_SNAPSHOT))
 
 
 class SnapshotFiles(Snapshots):
@@ -67,8 +64,13 @@ class SnapshotFiles(Snapshots):
         self._records = records
 
     def put(self, key: str, snapshot: bytes) -> None:
-        with self._records:
-            write_atomically(self._file(key), snapshot, mode=0o600, durable=False)
+        """Not atomic: replacing a file can wait for the disk, and half a snapshot costs only a notice."""
+        if not os.path.isdir(self._records.folder):
+            with self._records:
+                pass
+        self.take(key)
+        with open(self._file(key), "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(snapshot)
 
     def take(self, key: str) -> bytes | None:
         try:
