@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import nested_skills as ns
 from fixtures import build, git, run, run_on_terminal, skill
-from nested_skills._core import count_tokens
-from nested_skills.costs.counting import O200kCounter
+from nested_skills import compat
+from nested_skills._core import count_tokens, count_tokens_of_each
 
 
 @pytest.fixture
@@ -31,11 +31,19 @@ def catalog(root, *touches, **options):
     return session.catalog()
 
 
+def as_specified(root):
+    return compat.to_prompt([skill.folder for skill in ns.discover(root) if skill.model_invocable])
+
+
+def report_of(root, *flags):
+    return json.loads(run("cost", "--json", *flags, cwd=root).stdout)
+
+
 @pytest.mark.parametrize("counter", [None, len])
 def test_the_figures_count_the_text_that_sessions_send(repo, counter):
     report, count = ns.cost(ns.discover(repo), counter=counter), counter or count_tokens
     assert report.tokenizer == ("len" if counter else "o200k_base")
-    assert (report.ungated, report.at_start) == (count(catalog(repo, gate=False)), count(catalog(repo)))
+    assert (report.ungated, report.at_start) == (count(as_specified(repo)), count(catalog(repo)))
     expected = {scope: count(catalog(repo, scope)) for scope in ("a", "a/b", "c")}
     assert {scope.scope: scope.tokens for scope in report.scopes} == expected
     assert (report.median, report.worst.scope, report.worst.skills) == (sorted(expected.values())[1], "a/b", 3)
@@ -43,13 +51,57 @@ def test_the_figures_count_the_text_that_sessions_send(repo, counter):
     assert (report.skills[0].id, len(report.skills)) == ("a/b:two", 4)
 
 
-@given(
-    st.lists(st.sampled_from([">\n<", "\n-", "-", ".", ">", "\n", "<", "/", " ", "a", "'s", "1", "发", "\r"])).map(
-        "".join
-    )
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"pinned": ["a"]},
+        {"gate": False},
+        {"mode": "off"},
+        {"on_conflict": "skip"},
+        {"permissions": {"one": "deny"}},
+    ],
+    ids=str,
 )
-def test_counting_in_pieces_is_exact(text):
-    assert O200kCounter()(text) == count_tokens(text)
+def test_a_scopes_figure_is_the_growing_catalog(repo, options):
+    manual = "disable-model-invocation: true\n"
+    build(
+        repo,
+        skill("a/b/d/.agents/skills/one", "Shadows its ancestor's."),
+        skill("a/b/e/.agents/skills/two", extra=manual),
+        skill("c/.agents/skills/style", "Has the name of the root's."),
+        skill("c/.agents/skills/sql", extra="paths: '*.sql'\n"),
+    )
+    scopes = ns.cost(ns.discover(repo), **options).scopes
+    assert len(scopes) == 5
+    for scope in scopes:
+        text = catalog(repo, scope.scope, **options)
+        assert (scope.tokens, scope.uncut, scope.skills) == (count_tokens(text),) * 2 + (text.count("\n- "),)
+
+
+def test_the_baseline_follows_links_as_the_reference_does(root):
+    build(root, skill("kept/in/a/much/deeper/folder/x"), {".agents/skills/README": ""})
+    (root / ".agents/skills/x").symlink_to(root / "kept/in/a/much/deeper/folder/x")
+    assert ns.cost(ns.discover(root)).ungated == count_tokens(as_specified(root))
+
+
+PIECES = [*"-.>\n<>/ aZ1_'\r\t\xa0\u0301\u2028\x1c发É", "'s", "'ll", "'R", "  ", "the", "123", ">\n<", "\n- "]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join) | st.text()
+
+
+@given(st.lists(TEXTS, min_size=10))
+def test_counting_by_words_is_exact(texts):
+    assert count_tokens_of_each(texts) == list(map(count_tokens, texts))
+
+
+@given(TEXTS, st.sampled_from("-<"), TEXTS)
+def test_the_counts_of_lines_add_up(first, mark, second):
+    assert count_tokens(f"{first}\n{mark}{second}") == count_tokens(f"{first}\n") + count_tokens(mark + second)
+
+
+def test_many_texts_keep_their_order():
+    texts = ["word " * (number % 17) for number in range(9000)]
+    assert count_tokens_of_each(texts) == list(map(count_tokens, texts))
 
 
 # The counts are those of the JavaScript package gpt-tokenizer, with its o200k_base encoding.
@@ -66,12 +118,69 @@ def test_counts_equal_another_implementations(text, tokens):
     assert count_tokens(text) == tokens
 
 
-def test_the_budget_cuts_scopes_and_not_the_ungated_figure(repo):
-    index = ns.discover(repo)
-    report = ns.cost(index, budget=100)
-    assert report.ungated == ns.cost(index).ungated
-    assert all(len(catalog(repo, scope.scope, budget=100).encode()) <= 100 for scope in report.scopes)
-    assert report.worst.tokens < ns.cost(index).worst.tokens
+def test_past_the_budget_a_scope_is_what_is_really_announced(root):
+    build(
+        root, *(skill(f"{at}.agents/skills/{at[:1]}topic-{n}", "Word. " * 9) for at in ("", "a/") for n in range(400))
+    )
+    report, whole = ns.cost(ns.discover(root), budget=900), ns.cost(ns.discover(root), budget=10**6)
+    session = ns.Session(root, budget=900)
+    news = session.touch("a")
+    lines = "".join(re.findall(r"(?m)^- .*\n", news.text))
+    assert report.worst.tokens == count_tokens(session.catalog()) + count_tokens(lines)
+    assert report.worst.omitted == [skill.id for skill in news.omitted] != []
+    assert report.budget.at_start == [skill.id for skill in session.omitted()] != []
+    assert report.budget.name_only == list(session.listed())
+    assert report.budget.ungated == [skill.id for skill in ns.Session(root, budget=900, gate=False).omitted()]
+    assert (report.at_start_uncut, report.worst.uncut) == (whole.at_start, whole.worst.tokens)
+    assert report.ungated == whole.ungated
+
+
+def test_a_limit_is_not_met_by_cutting(repo):
+    report = report_of(repo, "--budget", 50)
+    for flag, figure in (("--max-start", report["at_start"]), ("--max-scope", report["worst"]["tokens"])):
+        over = run("cost", "--budget", 50, flag, figure, cwd=repo)
+        assert (over.returncode, "before it is cut to" in over.stderr, "cut from" in over.stdout) == (1, True, True)
+
+
+def test_a_skill_with_paths_is_gated_until_a_commit_matches(root):
+    build(root, *(skill(f".agents/skills/{kind}", extra=f"paths: '**/*.{kind}'\n") for kind in ("sql", "css")))
+    git(root, "init", "-q")
+    git(build(root, {"db/a.sql": ""}), "add", ".")
+    git(root, "commit", "-qm", "Change")
+    report = ns.cost(ns.discover(root), commits=1)
+    assert (report.at_start, report.scope_table > 0) == (0, True)
+    assert {skill.id: skill.paths for skill in report.skills} == {"sql": ("**/*.sql",), "css": ("**/*.css",)}
+    assert (report.history.median, report.history.never_revealed) == (count_tokens(catalog(root, "db/a.sql")), ["css"])
+    assert "2 gated by paths" in run("cost", cwd=root).stdout
+
+
+@pytest.mark.parametrize(
+    ("host", "after", "own"),
+    [("codex", "PostToolUse", ["style"]), ("gemini", "AfterTool", ["style"]), ("claude", "PostToolUse", [])],
+)
+def test_a_hook_hosts_figures_are_the_hooks_own_replies(repo, host, after, own):
+    build(repo, *(skill(f".cursor/skills/topic-{number}", "Word. " * 20) for number in range(200)))
+    git(repo, "init", "-q")
+    run("trust", cwd=repo)
+
+    def reply(event, **fields):
+        message = json.dumps({"hook_event_name": event, "session_id": "s", "cwd": str(repo)} | fields)
+        output = json.loads(run("hook", host, cwd=repo, input=message).stdout)
+        return count_tokens(output["hookSpecificOutput"]["additionalContext"])
+
+    report = report_of(repo, "--host", host)
+    assert report["at_start"] == reply("SessionStart", source="startup") < report["at_start_uncut"]
+    news = reply(after, tool_name="Bash", tool_input={"command": "ls a/b"}, tool_response={})
+    assert (report["worst"]["scope"], report["worst"]["tokens"]) == ("a/b", report["at_start"] + news)
+    listed = count_tokens(compat.to_prompt([repo / ".agents/skills/style"])) if own else 0
+    assert report["host"] == {"name": host, "skills": own, "tokens": listed}
+    assert report["caching"]["gated"] == report["caching"]["stable_prompt"]
+
+
+def test_our_catalog_replaces_opencodes_own(repo):
+    assert report_of(repo, "--host", "opencode") == report_of(repo) | {
+        "host": {"name": "opencode", "skills": [], "tokens": 0}
+    }
 
 
 def test_with_no_root_skills_the_start_is_free(root):
@@ -83,12 +192,13 @@ def test_the_cache_bill_by_hand(root):
     index = ns.discover(build(root, skill("a/.agents/skills/x")))
 
     def counter(text):
-        return {"<avai": 100, "- x: ": 90, "<nest": 30, "More ": 10}[text[:5]]
+        return 300 if "<skill>" in text else {"<avai": 100, "- x: ": 90, "<nest": 30, "More ": 10}[text[:5]]
 
-    bills = ns.cost(index, counter=counter, turns=2, turn_tokens=1000, read_price=0.1, write_price=2).caching
-    assert bills.ungated == 1100 * 2 + (1100 * 0.1 + 1000 * 2)
-    assert bills.gated == 1010 * 2 + (10 * 0.1 + (100 + 2000 + 30) * 2)
-    assert bills.stable_prompt == 1010 * 2 + (1010 * 0.1 + 1030 * 2)
+    prices = {"read_price": 0.1, "write_price": 2}
+    bills = ns.cost(index, counter=counter, turns=2, turn_tokens=1000, host_tokens=500, **prices).caching
+    assert bills.ungated == 1800 * 2 + (1800 * 0.1 + 1000 * 2)
+    assert bills.gated == 1510 * 2 + (1510 + 100 + 30 + 1000) * 2
+    assert bills.stable_prompt == 1510 * 2 + (1510 * 0.1 + 1030 * 2)
 
 
 def test_commits_are_replayed_as_conversations(repo):
@@ -102,6 +212,19 @@ def test_commits_are_replayed_as_conversations(repo):
     assert (history.median, history.p95) == (count_tokens(catalog(repo, "a")), count_tokens(catalog(repo, "a", "c")))
     below = ns.cost(ns.discover(repo / "a"), commits=99).history
     assert (below.commits, below.never_revealed) == (3, [])
+
+
+def test_the_oldest_commit_of_a_shallow_clone_is_not_replayed(repo, tmp_path_factory):
+    git(repo, "init", "-q")
+    for files in ({}, {"README": ""}, {"c/y": ""}):
+        git(build(repo, files), "add", ".")
+        git(repo, "commit", "-qm", "Change")
+    clones = {depth: tmp_path_factory.mktemp("clone") for depth in (1, 2)}
+    for depth, clone in clones.items():
+        git(repo, "clone", "-q", f"--depth={depth}", repo.as_uri(), str(clone))
+    history = ns.cost(ns.discover(clones[2]), commits=9).history
+    assert (history.commits, history.never_revealed) == (1, ["a:one", "a/b:two"])
+    assert "git fetch --deepen 9" in run("cost", "--commits", 9, cwd=clones[1]).stderr
 
 
 def test_replay_says_when_there_is_no_history(repo):
@@ -148,4 +271,4 @@ def test_nothing_else_loads_the_tokenizer(repo):
 
 def test_a_stable_prompt_does_not_hide_what_a_scope_costs(repo):
     index = ns.discover(repo)
-    assert ns.cost(index, stable_prompt=True, live=True) == ns.cost(index)
+    assert ns.cost(index, stable_prompt=False, live=True) == ns.cost(index)

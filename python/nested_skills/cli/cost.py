@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 import time
 
-from ..settings.options import SESSION
+from ..hosts.abilities import HOOK_HOSTS
+from ..settings.options import SESSION, Settings
 from .dispatch import UsageError
 from .flags import add_json, add_session, whole_number
 from .output import complain, print_diagnostics, print_json, print_lines
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ..costs import CostReport
+    from ..costs.opened import HostFacts
 
 _SCENARIO = {
     "turns": (whole_number, "requests in the conversation (default: 30)"),
@@ -25,13 +27,15 @@ _SCENARIO = {
     "reveals": (whole_number, "scopes of about median cost that it enters (default: 3)"),
     "read_price": (float, "price of a cached token, as a multiple of the full price (default: 0.1)"),
     "write_price": (float, "price of writing a token to the cache (default: 1.25)"),
+    "host_tokens": (whole_number, "tokens in the host's own prompt and tools (default: 7000)"),
 }
 
 
 def configure_cost(parser: ArgumentParser) -> None:
     add = parser.add_argument
+    add("--host", choices=["opencode", *HOOK_HOSTS], help="count what we add to this agent, apart from its own list")
     add("--commits", type=whole_number, default=0, metavar="N", help="replay the last N commits as conversations")
-    add("--max-start", type=whole_number, metavar="N", help="exit 1 if the catalog starts above N tokens")
+    add("--max-start", type=whole_number, metavar="N", help="exit 1 if the start, before any cut, is above N tokens")
     add("--max-scope", type=whole_number, metavar="N", help="exit 1 if entering any scope takes it above N tokens")
     add_json(parser)
     caching = parser.add_argument_group("prompt cache")
@@ -41,16 +45,16 @@ def configure_cost(parser: ArgumentParser) -> None:
 
 
 def run_cost(arguments: Namespace) -> int:
-    from ..costs import cost
+    from ..costs.caching import Scenario
+    from ..costs.measure import Meter
     from .cost_picture import picture
 
     project = Project(arguments)
     index = project.discover()
     scenario = {name: value for name in _SCENARIO if (value := getattr(arguments, name)) is not None}
+    settings, host = _under_host(arguments.host, project.root, Settings(project.settings.given(SESSION)))
     try:
-        report = cost(
-            index, commits=arguments.commits, progress=_Progress(), **scenario, **project.settings.given(SESSION)
-        )
+        report = Meter(index, settings, host).report(Scenario(**scenario), arguments.commits, _Progress())
     except ValueError as error:
         raise UsageError(str(error)) from None
     if arguments.json:
@@ -65,12 +69,39 @@ def run_cost(arguments: Namespace) -> int:
     return int(bool(excesses))
 
 
+def _under_host(name: str | None, root: str, settings: Settings) -> tuple[Settings, HostFacts | None]:
+    """The settings of a conversation that starts at the root in this agent, and what the agent does by itself."""
+    from ..costs.opened import HostFacts
+
+    if name not in HOOK_HOSTS:
+        return settings, HostFacts(name) if name else None
+    from ..hosts.hooks import hook_host
+    from ..hosts.hooks.event import Event
+    from ..hosts.hooks.own_skills import OwnSkills
+    from ..hosts.hooks.session import how_to_search, room_for
+
+    host = hook_host(name)
+    start = Event(host, {"hook_event_name": "SessionStart", "cwd": root}, root)
+    after_a_tool = Event(host, {"cwd": root, "tool_response": {}}, root)
+    project = start.project(root)
+    own = OwnSkills(host, project)
+    facts = HostFacts(name, lambda skill: own.shows(skill, None), room_for(start), room_for(after_a_tool))
+    switch = project.settings.host_switch
+    return settings.replace(has_catalog=False, search_with=how_to_search(host), host_switch=switch), facts
+
+
 def _excesses(report: CostReport, max_start: int | None, max_scope: int | None) -> Iterator[str]:
-    if max_start is not None and report.at_start > max_start:
-        yield f"the catalog starts at {report.at_start:,} tokens, over --max-start {max_start}"
+    """A limit that was met only by cutting skills would hide the growth that it is there to catch."""
+
+    def figure(uncut: int, cut: int) -> str:
+        return f"{uncut:,} tokens" + (f" before it is cut to {cut:,}" if cut != uncut else "")
+
+    if max_start is not None and report.at_start_uncut > max_start:
+        yield f"the catalog starts at {figure(report.at_start_uncut, report.at_start)}, over --max-start {max_start}"
     for scope in report.scopes:
-        if max_scope is not None and scope.tokens > max_scope:
-            yield f"{scope.scope} takes the catalog to {scope.tokens:,} tokens, over --max-scope {max_scope}"
+        if max_scope is not None and scope.uncut > max_scope:
+            tokens = figure(scope.uncut, scope.tokens)
+            yield f"{scope.scope} takes the catalog to {tokens}, over --max-scope {max_scope}"
 
 
 class _Progress:

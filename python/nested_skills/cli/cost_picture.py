@@ -45,22 +45,34 @@ class _Painter:
     def headline(self) -> Iterator[Line]:
         report = self._report
         sizes = f"{counted(len(report.skills), 'skill')}, {counted(len(report.scopes), 'nested scope')}"
+        if by_globs := sum(bool(skill.paths) for skill in report.skills):
+            sizes += f", {by_globs:,} gated by paths"
         yield [("Catalog tokens in every request", "bold"), (f"  {sizes}", "dim")]
-        yield self._row("ungated", report.ungated, report.ungated, "red")
-        yield self._row("gated, at the start", report.at_start, report.ungated, "green")
-        if report.worst:
-            yield self._row("gated, in the median scope", report.median, report.ungated, "green")
-            yield self._row("gated, in the worst scope", report.worst.tokens, report.ungated, "yellow")
-            yield self._row("scope table, in the skill tool", report.scope_table, report.ungated, "green")
+        full = max(report.ungated, report.at_start_uncut)
+        yield self._row("ungated, as the specification's XML", report.ungated, full, "red")
+        if report.host:
+            label = f"listed by {report.host.name}: {counted(len(report.host.skills), 'skill')}"
+            yield self._row(label, report.host.tokens, full, "red")
+        ours = "added" if report.host else "gated"
+        note = _cut(report.at_start, report.at_start_uncut)
+        yield self._row(f"{ours}, at the start", report.at_start, full, "green", note=note)
+        if worst := report.worst:
+            yield self._row(f"{ours}, in the median scope", report.median, full, "green")
+            yield self._row(
+                f"{ours}, in the worst scope", worst.tokens, full, "yellow", note=_cut(worst.tokens, worst.uncut)
+            )
+        if report.scope_table:
+            yield self._row("scope table", report.scope_table, full, "green")
 
     def scopes(self, limit: int) -> Iterator[Line]:
         by_cost = sorted(self._report.scopes, key=lambda scope: -scope.tokens)
         if not by_cost:
             return
         yield [("Once a scope is entered", "bold")]
-        shown = {scope.scope: scope.tokens for scope in by_cost[:limit]}
+        shown = {scope.scope: scope for scope in by_cost[:limit]}
         for scope, guide, _, _ in branches(shown):
-            yield self._row(scope, shown[scope], by_cost[0].tokens, "blue", guide)
+            tokens, uncut = shown[scope].tokens, shown[scope].uncut
+            yield self._row(scope, tokens, by_cost[0].tokens, "blue", guide, _cut(tokens, uncut))
         if rest := by_cost[limit:]:
             yield [(f"  … and {counted(len(rest), 'more scope')}, none over {rest[0].tokens:,}", "dim")]
 
@@ -76,7 +88,9 @@ class _Painter:
         )
         prices = f"cache read {caching.read_price:g}x, write {caching.write_price:g}x"
         yield [("Tokens billed", "bold"), (f"  {conversation}; {prices}", "dim")]
-        bills = {"ungated": caching.ungated, "gated": caching.gated, "gated, with stable_prompt": caching.stable_prompt}
+        bills = {"ungated": caching.ungated, "gated": caching.stable_prompt}
+        if caching.gated != caching.stable_prompt:
+            bills["gated, with stable_prompt = false"] = caching.gated
         for label, bill in bills.items():
             yield self._row(label, bill, max(bills.values()), "green" if bill == min(bills.values()) else "cyan")
 
@@ -87,8 +101,19 @@ class _Painter:
             yield [(f"Last {counted(history.commits, 'commit')}", "bold"), (f"  {figures}", "")]
             names = f": {first_few(history.never_revealed, 5)}" if history.never_revealed else ""
             yield [(f"  {counted(len(history.never_revealed), 'skill')} never revealed{names}", "")]
-        cut_scopes = sum(bool(scope.omitted) for scope in report.scopes)
-        cuts = f"{counted(len(budget.ungated), 'skill')} ungated, {len(budget.at_start):,} at the start"
-        cuts += f", {'some in ' + counted(cut_scopes, 'scope') if cut_scopes else '0 in any scope'}"
-        yield [("Budget", "bold"), (f"  {budget.bytes:,} bytes cuts {cuts if budget.ungated else 'nothing'}", "")]
+        yield [("Cut", "bold"), (f"  {', '.join(self._cuts()) or 'nothing'}; budget {budget.bytes:,} bytes", "")]
         yield [(f"Counted with {report.tokenizer}. {report.note}", "dim")]
+
+    def _cuts(self) -> Iterator[str]:
+        report, budget = self._report, self._report.budget
+        if budget.at_start:
+            yield f"{counted(len(budget.at_start), 'skill')} at the start"
+        if budget.name_only:
+            yield counted(len(budget.name_only), "description") + ("" if budget.at_start else " at the start")
+        cut_at_start = report.at_start_uncut - report.at_start
+        if scopes := sum(scope.uncut - scope.tokens > cut_at_start for scope in report.scopes):
+            yield f"some in {counted(scopes, 'scope')}"
+
+
+def _cut(tokens: int, uncut: int) -> str:
+    return f" cut from {uncut:,}" if uncut > tokens else ""

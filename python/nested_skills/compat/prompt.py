@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 from functools import cache
-from html import escape
 from pathlib import Path
 
+from ..text.specification import xml_parts
 from .parser import find_skill_md, read_properties
 from .reading import as_path, read_required
 
@@ -15,17 +15,8 @@ __all__ = ["find_skill_md", "read_properties", "to_prompt"]
 def to_prompt(skill_dirs: list[Path]) -> str:
     """An `<available_skills>` block for these folders, in order. Raises what `read_properties` raises."""
     resolve_parent = cache(os.path.realpath)
-    entries = (_entry(_resolve(skill_dir, resolve_parent)) for skill_dir in skill_dirs or ())
-    return f"<available_skills>\n{''.join(entries)}</available_skills>"
-
-
-def _entry(folder: str) -> str:
-    file, skill = read_required(folder)
-    return (
-        f"<skill>\n<name>\n{escape(skill.name)}\n</name>\n"
-        f"<description>\n{escape(skill.description)}\n</description>\n"
-        f"<location>\n{file}\n</location>\n</skill>\n"
-    )
+    read = (read_required(_resolve(skill_dir, resolve_parent)) for skill_dir in skill_dirs or ())
+    return "".join(xml_parts((skill.name, skill.description, file) for file, skill in read))
 
 
 def _resolve(skill_dir: Path, resolve_parent: Callable[[str], str]) -> str:

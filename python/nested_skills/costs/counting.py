@@ -1,17 +1,39 @@
-"""Exact o200k token counts, with each catalog entry counted only once."""
+"""Token counts, by o200k or by a caller's own function."""
 
-import re
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from .. import _core
+from .._core import Skill
+from ..base.printable import printable
+from ..text.specification import xml_parts
 
-# o200k cuts text into pieces before it merges bytes, always before a line's "-" or "<". So counts add up there.
-_PIECE_END = re.compile(r"(?<=\n)(?=[-<])")
+# Enough to keep all cores busy, without holding the text of a whole large tree.
+_TEXTS_AT_ONCE = 8192
 
 
-class O200kCounter:
-    def __init__(self) -> None:
-        self._count_piece = cache(_core.count_tokens)
+class Counter:
+    def __init__(self, own: Callable[[str], int] | None) -> None:
+        self._own = own
+        self.name: str = _core.TOKENIZER if own is None else getattr(own, "__name__", type(own).__name__)
 
     def __call__(self, text: str) -> int:
-        return sum(map(self._count_piece, _PIECE_END.split(text)))
+        return sum(self.each([text])) if text else 0
+
+    def each(self, texts: Iterable[str]) -> Iterator[int]:
+        rest = iter(texts)
+        while batch := list(islice(rest, _TEXTS_AT_ONCE)):
+            yield from map(self._own, batch) if self._own else _core.count_tokens_of_each(batch)
+
+    def as_specified(self, skills: list[Skill]) -> int:
+        """The tokens of what `compat.to_prompt` gives for `skills`, whose files are not read again."""
+        if not skills:
+            return 0
+        parts = xml_parts((skill.name, skill.description, _real_file(skill)) for skill in skills)
+        # o200k counts add up exactly at a line that starts with "<". Another tokenizer's may not.
+        return self._own("".join(parts)) if self._own else sum(self.each(parts))
+
+
+def _real_file(skill: Skill) -> str:
+    folder = skill.folder_location
+    return printable(_core.real_path(folder) + skill.location[len(folder) :])

@@ -1,25 +1,28 @@
-"""Runs real sessions over an index, and counts the text that they give."""
+"""Opens real sessions over an index, and counts the text that they give."""
 
 from __future__ import annotations
 
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Unpack
 
 from .. import _core
 from .._core import Index, Skill
-from ..session.session import Session, open_session, settings_for
+from ..session.session import settings_for
 from ..settings.checks import count
 from ..settings.options import Settings
 from ..settings.types import ConversationOptions
-from ..text.entry import Entry, description_of
-from .caching import Scenario
-from .counting import O200kCounter
-from .report import BudgetCut, Caching, CostReport, History, ScopeCost, SkillCost
+from ..text import catalog
+from ..text.entry import Entry
+from .caching import Reveal, Scenario
+from .counting import Counter
+from .opened import HostFacts, Opened
+from .report import BudgetCut, Caching, CostReport, History, HostList, ScopeCost, SkillCost
+from .scopes import Scopes
 
 _NOTE = "Other vendors' models count differently."
-_UNGATED = {"gate": False, "budget": sys.maxsize, "mode": "off"}
 
 
 def cost(
@@ -33,6 +36,7 @@ def cost(
     reveals: int = Scenario.reveals,
     read_price: float = Scenario.read_price,
     write_price: float = Scenario.write_price,
+    host_tokens: int = Scenario.host_tokens,
     **session_options: Unpack[ConversationOptions],
 ) -> CostReport:
     """Count the exact text that sessions with `session_options` would send.
@@ -42,106 +46,133 @@ def cost(
     """
     if not isinstance(index, _core.Index):
         raise TypeError(f"cost takes the index that discover() returns, not {index!r}")
-    scenario = Scenario(turns, turn_tokens, reveals, read_price, write_price)
-    settings = settings_for(index, session_options)
-    meter = _Meter(index if index.walked else index.refresh(), counter or O200kCounter(), settings)
-    ungated, start = meter.session(**_UNGATED), meter.session()
-    listed = ungated.listed()
-    history = meter.history(commits, list(listed.values()), progress) if count("commits", commits) else None
-    at_start, table = meter.count(start.catalog()), meter.count(start.scope_table())
-    scopes = [meter.scope(scope) for scope in meter.scopes]
-    by_cost = sorted(scopes, key=lambda scope: scope.tokens)
-    skills = [
-        SkillCost(skill.id, meter.count(f"{Entry(skill, name, description_of(skill, name)).line()}\n"))
-        for name, skill in listed.items()
-    ]
-    return CostReport(
-        tokenizer=_core.TOKENIZER if counter is None else getattr(counter, "__name__", type(counter).__name__),
-        note=_NOTE,
-        ungated=meter.count(ungated.catalog()),
-        at_start=at_start,
-        median=_percentile([scope.tokens for scope in scopes] or [at_start], 50),
-        worst=max(scopes, key=lambda scope: scope.tokens, default=None),
-        scope_table=table,
-        scopes=scopes,
-        skills=sorted(skills, key=lambda skill: -skill.tokens),
-        budget=BudgetCut(
-            bytes=settings.budget,
-            ungated=_ids(meter.session(gate=False).omitted()),
-            at_start=_ids(start.omitted()),
-        ),
-        caching=meter.caching(scenario, by_cost, ungated, table),
-        history=history,
-    )
+    scenario = Scenario(turns, turn_tokens, reveals, read_price, write_price, host_tokens)
+    return Meter(index, settings_for(index, session_options), counter=counter).report(scenario, commits, progress)
 
 
-class _Meter:
-    def __init__(self, index: Index, counter: Callable[[str], int], settings: Settings) -> None:
-        self._index = index
-        self._counter = counter
-        self._settings = settings
-        self.scopes = dict.fromkeys(skill.scope or "." for skill in index.skills if skill.is_nested)
+class Meter:
+    def __init__(
+        self,
+        index: Index,
+        settings: Settings,
+        host: HostFacts | None = None,
+        counter: Callable[[str], int] | None = None,
+    ) -> None:
+        self._index = index if index.walked else index.refresh()
+        self._settings, self._host, self._count = settings, host or HostFacts(""), Counter(counter)
+        # These figures are of lines, so they leave out the bodies that `inject` sends. The bills have those.
+        mode = "off" if settings.mode == "off" else "announce"
+        self._start = self._open(self._host, mode=mode, stable_prompt=True)
+        unlimited = replace(self._host, opening_bytes=None)
+        uncut = self._open(unlimited, mode=mode, stable_prompt=True, budget=sys.maxsize)
+        listing = self._start.listing
+        gated = (skill for skill in self._index.skills if skill.is_gated)
+        self._visible = listing.visible([*listing.view.everywhere(), *gated])
+        self._scopes = Scopes(self._start, uncut, self._visible, self._host, self._count)
 
-    def count(self, text: str) -> int:
-        return self._counter(text) if text else 0
+    def _open(self, host: HostFacts, **options: Any) -> Opened:
+        return Opened(self._index, self._settings.replace(**options), host)
 
-    def session(self, **options: Any) -> Session:
-        return open_session(self._index, self._settings.replace(**options, live=False))
+    def report(self, scenario: Scenario, commits: int, progress: Callable[[int, int], None] | None) -> CostReport:
+        history = self._history(commits, progress) if count("commits", commits) else None
+        at_start, table = self._scopes.at_start, self._count(self._start.session.scope_table())
+        ungated, own_list = self._count.as_specified(self._visible), self._own_list()
+        scopes = list(map(self._scopes.entered, self._scopes.own))
+        skills = [SkillCost(skill.id, tokens, skill.paths) for skill, tokens in self._scopes.tokens.items()]
+        # An opening message has the table in it.
+        beside_the_start = own_list.tokens + (table if self._settings.has_catalog else 0)
+        return CostReport(
+            tokenizer=self._count.name,
+            note=_NOTE,
+            ungated=ungated,
+            at_start=at_start,
+            at_start_uncut=self._scopes.at_start_uncut,
+            median=_percentile([scope.tokens for scope in scopes] or [at_start], 50),
+            worst=max(scopes, key=lambda scope: scope.tokens, default=None),
+            scope_table=table,
+            scopes=scopes,
+            skills=sorted(skills, key=lambda skill: -skill.tokens),
+            budget=self._cuts(),
+            caching=self._caching(scenario, scopes, ungated, beside_the_start),
+            history=history,
+            host=own_list if own_list.name else None,
+        )
 
-    def _entered(self, *scopes: str) -> Session:
-        # The figures are catalogs, so no body is read for an announcement. A stable prompt only puts the cost off
-        # until compaction, and pays it in announcements meanwhile.
-        session = self.session(mode="off" if self._settings.mode == "off" else "announce", stable_prompt=False)
-        session.touch(*(f"{self._index.location}/{scope}" for scope in scopes))
-        return session
+    def _own_list(self) -> HostList:
+        skills = list(filter(self._host.lists, self._visible)) if self._host.lists else []
+        return HostList(self._host.name, _ids(skills), self._count.as_specified(skills))
 
-    def scope(self, scope: str) -> ScopeCost:
-        session = self._entered(scope)
-        catalog = session.catalog()
-        return ScopeCost(scope, self.count(catalog), len(session.listed()), _ids(session.omitted()))
+    def _cuts(self) -> BudgetCut:
+        listing, budget = self._start.listing, self._settings.budget
+        # Names come before descriptions, so the names alone decide which skills a catalog of all would leave out.
+        names = listing.names.propose(self._visible)
+        entries = listing.by_claim(Entry(skill, name, "") for skill, name in names.items())
+        listed, _ = catalog.fit(entries, budget, listing.how_to_search, "")
+        bare = (entry.skill for entry in self._start.entries if not entry.description)
+        return BudgetCut(
+            bytes=budget,
+            ungated=[entry.skill.id for entry in entries[len(listed) :]],
+            at_start=_ids(self._start.omitted),
+            name_only=[skill.id for skill in bare if listing.access.describes(skill)],
+        )
 
-    def caching(self, scenario: Scenario, by_cost: list[ScopeCost], ungated: Session, table: int) -> Caching:
+    def _caching(self, scenario: Scenario, scopes: list[ScopeCost], ungated: int, beside_the_start: int) -> Caching:
+        by_cost = sorted(scopes, key=lambda scope: scope.tokens)
         first = max(0, (len(by_cost) - scenario.reveals) // 2)
         typical = [scope.scope for scope in by_cost[first : first + scenario.reveals]]
-        paths = [f"{self._index.location}/{scope}" for scope in typical]
+
+        def bill(stable_prompt: bool) -> int:
+            reveals = self._reveals(typical, stable_prompt) if typical else []
+            return scenario.bill(beside_the_start + self._scopes.at_start, reveals)
+
         return Caching(
             scenario.turns,
             scenario.turn_tokens,
             scenario.read_price,
             scenario.write_price,
+            scenario.host_tokens,
             typical,
-            ungated=scenario.bill(ungated, [], 0, self.count),
-            gated=scenario.bill(self.session(gate=True, stable_prompt=False), paths, table, self.count),
-            stable_prompt=scenario.bill(self.session(gate=True, stable_prompt=True), paths, table, self.count),
+            ungated=scenario.bill(ungated),
+            gated=bill(stable_prompt=False),
+            stable_prompt=bill(stable_prompt=True),
         )
 
-    def history(self, commits: int, visible: list[Skill], progress: Callable[[int, int], None] | None) -> History:
+    def _reveals(self, scopes: list[str], stable_prompt: bool) -> list[Reveal]:
+        opened = self._open(self._host, stable_prompt=stable_prompt)
+        grows = self._settings.has_catalog and not stable_prompt
+        before, reveals = opened.text, []
+        for scope in scopes:
+            announced = self._count(opened.touch([f"{self._index.location}/{scope}"]))
+            after = opened.session.catalog() if grows else before
+            growth = self._count(after) - self._count(before) if after != before else 0
+            reveals.append(Reveal(announced + growth, changes_catalog=after != before))
+            before = after
+        return reveals
+
+    def _history(self, commits: int, progress: Callable[[int, int], None] | None) -> History:
         from .commits import changed_files
 
         changes = changed_files(self._index.location, commits)
-        catalogs: dict[tuple[str, ...], int] = {}
-        revealed: set[Skill] = set()
+        has_globs = any(skill.paths for skill in self._visible)
+        figures: dict[tuple[Skill, ...], int] = {}
+        revealed = set(self._start.listing.start_skills())
         tokens = []
         for done, files in enumerate(changes, 1):
-            scopes = tuple(dict.fromkeys(filter(None, map(self._deepest_scope, files))))
-            if scopes not in catalogs:
-                session = self._entered(*scopes)
-                catalogs[scopes] = self.count(session.catalog())
-                revealed.update(session.listed().values(), session.omitted())
-            tokens.append(catalogs[scopes])
+            # Without globs, the deepest scope stands for all the files in it.
+            places = files if has_globs else dict.fromkeys(next(self._scopes.at_or_above(file), ".") for file in files)
+            skills = tuple(dict.fromkeys(skill for place in places for skill in self._start.listing.view.gated(place)))
+            if skills not in figures:
+                figures[skills] = self._scopes.announced(skills)[1]
+                revealed.update(skills if self._settings.mode != "off" else ())
+            tokens.append(figures[skills])
             if progress:
                 progress(done, len(changes))
-        never = _ids([skill for skill in visible if skill not in revealed])
+        never = _ids([skill for skill in self._visible if skill not in revealed])
         return History(len(changes), _percentile(tokens, 50), _percentile(tokens, 95), never)
-
-    def _deepest_scope(self, path: str) -> str:
-        while path and path not in self.scopes:
-            path = path.rpartition("/")[0]
-        return path
 
 
 def _percentile(values: list[int], percent: int) -> int:
-    """By nearest rank, so that it is always the cost of a real catalog."""
+    """By nearest rank, so that it is always the cost of a real conversation."""
     return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
 
 

@@ -8,18 +8,22 @@ from typing import Any
 class ScopeCost:
     scope: str
     tokens: int
-    """The whole catalog once a file in the scope is touched: root, global and ancestors' skills included."""
+    """The start, and the skills that a touch of the scope adds to it, its ancestors' included."""
     skills: int
-    """How many skills that catalog lists."""
+    """How many skills the model has then been shown."""
     omitted: list[str]
-    """The ids that the budget cuts from it."""
+    """The ids that the touch has no room to name."""
+    uncut: int
+    """`tokens`, if nothing were cut."""
 
 
 @dataclass(frozen=True)
 class SkillCost:
     id: str
     tokens: int
-    """Its entry in the ungated catalog."""
+    """Its line, with the description."""
+    paths: tuple[str, ...]
+    """The globs that it waits for."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,18 @@ class BudgetCut:
     bytes: int
     ungated: list[str]
     at_start: list[str]
+    name_only: list[str]
+    """Those that the start names but has no room to describe."""
+
+
+@dataclass(frozen=True)
+class HostList:
+    """The skills that a host lists by itself, with or without us."""
+
+    name: str
+    skills: list[str]
+    tokens: int
+    """As the specification's XML. A host that caps its list sends less."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +55,19 @@ class Caching:
     turn_tokens: int
     read_price: float
     write_price: float
+    host_tokens: int
     scopes: list[str]
     """The scopes that the conversation enters, at even intervals."""
     ungated: int
     gated: int
+    """With a growing catalog."""
     stable_prompt: int
+    """With a fixed one, which is the default."""
 
 
 @dataclass(frozen=True)
 class History:
-    """The catalogs of conversations that each touch the files of one commit."""
+    """The tokens of conversations that each touch the files of one commit."""
 
     commits: int
     median: int
@@ -61,8 +80,9 @@ class CostReport:
     tokenizer: str
     note: str
     ungated: int
-    """The whole catalog, with no gate and no budget."""
+    """The specification's XML for every skill that the model can see."""
     at_start: int
+    at_start_uncut: int
     median: int
     """The median of `scopes`; `at_start` if there are none."""
     worst: ScopeCost | None
@@ -74,6 +94,7 @@ class CostReport:
     budget: BudgetCut
     caching: Caching
     history: History | None
+    host: HostList | None
 
     def to_json(self) -> dict[str, Any]:
         return {name: _plain(value) for name, value in vars(self).items()}
@@ -83,4 +104,6 @@ def _plain(value: object) -> object:
     """`dataclasses.asdict` would copy every id one by one, which takes longer than counting them."""
     if isinstance(value, list):
         return [_plain(item) for item in value]
+    if isinstance(value, SkillCost):
+        return vars(value) | {"paths": list(value.paths)}
     return dict(vars(value)) if is_dataclass(value) else value

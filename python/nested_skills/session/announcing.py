@@ -140,17 +140,24 @@ class Announcer:
         # A touch after a compaction announces again, and need not repeat what the opening has just said.
         is_in_opening = (self._state.marks.has(key_of(entry.skill), IN_OPENING) for entry in entries)
         entries = [e.by_name_alone() if was else e for e, was in zip(entries, is_in_opening, strict=True)]
-        layout, allowance = self._layout(occasion), self._allowance()
-        most = allowance + max(self._settings.budget, _ROOM_FOR_NAMES) if room is None else room
-        if (news := drafts.of_scopes(entries, layout, allowance, most)) is None:
+        if (news := self.draft(entries, occasion, room)) is None:
             return None
         self._state.spent += size(news.text)
         injected: list[Entry] = []
         if self._settings.mode == "inject":
+            layout = self._layout(occasion)
             news, injected = drafts.with_bodies(news, layout, self._body_to_inject, self._settings.budget, room)
         for entry in news.entries:
             self._shown(entry, "injected" if entry in injected else "announced", cause)
         return news
+
+    def draft(self, entries: list[Entry], occasion: Occasion, room: int | None) -> Announcement | None:
+        """What would be said of these entries now. Nothing is recorded."""
+        from ..text import drafts
+
+        allowance = self._allowance()
+        most = allowance + max(self._settings.budget, _ROOM_FOR_NAMES) if room is None else room
+        return drafts.of_scopes(entries, self._layout(occasion), allowance, most)
 
     def _body_to_inject(self, entry: Entry) -> str | None:
         from ..text.content import skill_content

@@ -61,6 +61,6 @@ pub use stamp::Stamp;
 #[cfg(fuzzing)]
 pub use survey::fuzz_stored_index;
 pub use text::read_text;
-pub use tokens::{TOKENIZER, count_tokens};
+pub use tokens::{TOKENIZER, count_tokens, count_tokens_of_each};
 pub use tree::Tree;
 pub use workers::Interrupted;

@@ -16,6 +16,7 @@ mod _core {
     use nested_skills_core as core;
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
+    use pyo3::pybacked::PyBackedStr;
     use pyo3::types::{PyString, PyTuple};
     use pythonize::depythonize;
 
@@ -159,5 +160,11 @@ mod _core {
     #[pyfunction]
     fn count_tokens(py: Python, text: &str) -> usize {
         py.detach(|| core::count_tokens(text))
+    }
+
+    #[pyfunction]
+    fn count_tokens_of_each(py: Python, texts: Vec<PyBackedStr>) -> Vec<usize> {
+        let texts: Vec<&str> = texts.iter().map(|text| &**text).collect();
+        py.detach(|| core::count_tokens_of_each(&texts))
     }
 }

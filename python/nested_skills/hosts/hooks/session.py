@@ -12,12 +12,22 @@ from ...session.state import Marks, checksum, key_of
 from ...text.announcement import Announcement
 from ...toolcalls.touches import Touches
 from .event import Event
+from .host import HookHost
 from .own_skills import OwnSkills
 from .records import AgentRecord, SharedRecord
 
 _SAME_EVENT_WITHIN = 2  # seconds
 _ROOM_FOR_ADVICE = 250
 _LEAST_USEFUL_ROOM = 4_000
+
+
+def room_for(event: Event) -> int:
+    """The bytes that the reply to an event has for skills."""
+    return max(0, event.host.room(event) - _ROOM_FOR_ADVICE)
+
+
+def how_to_search(host: HookHost) -> str:
+    return f"run: {host.our_command()} search --by model --host {host.name} QUERY"
 
 
 class _OwnOrLasting(OwnSkills):
@@ -37,14 +47,13 @@ class HookSession:
     def __init__(self, event: Event, project: Project, record: AgentRecord, shared: SharedRecord) -> None:
         self._event, self._host = event, event.host
         self._record, self._shared = record, shared
-        self._room = max(0, event.host.room(event) - _ROOM_FOR_ADVICE)
+        self._room = room_for(event)
         self.context: list[str] = []
         """For the model."""
         self.messages: list[str] = []
         """For the user."""
-        search_with = f"run: {event.host.our_command()} search --by model --host {event.host.name} QUERY"
         self._driver = project.driver(
-            record.session or None, has_catalog=False, search_with=search_with, or_afresh=True
+            record.session or None, has_catalog=False, search_with=how_to_search(event.host), or_afresh=True
         )
         self._driver.consent = shared.consent()
         self._driver.host_skills = self._own = _OwnOrLasting(event, project, record.lasting)
