@@ -110,20 +110,12 @@ mod platform {
         }
 
         pub fn look_up(&self, name: &OsStr) -> io::Result<Kind> {
-            Ok(kind(FileType::from_raw_mode(statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)))
+            Ok(FileType::from_raw_mode(statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode).into())
         }
 
         fn kind_of(&self, name: &OsStr, listed: FileType) -> Kind {
             // Some file systems give no entry type. If it cannot be looked up either, opening it will say why.
-            if listed == FileType::Unknown { self.look_up(name).unwrap_or(Kind::Directory) } else { kind(listed) }
-        }
-    }
-
-    fn kind(file_type: FileType) -> Kind {
-        match file_type {
-            FileType::Symlink => Kind::Link,
-            FileType::Directory => Kind::Directory,
-            _ => Kind::File,
+            if listed == FileType::Unknown { self.look_up(name).unwrap_or(Kind::Directory) } else { listed.into() }
         }
     }
 

@@ -32,6 +32,17 @@ impl From<FileType> for Kind {
     }
 }
 
+#[cfg(unix)]
+impl From<rustix::fs::FileType> for Kind {
+    fn from(file_type: rustix::fs::FileType) -> Self {
+        match file_type {
+            rustix::fs::FileType::Symlink => Self::Link,
+            rustix::fs::FileType::Directory => Self::Directory,
+            _ => Self::File,
+        }
+    }
+}
+
 /// What a path leads to, with links followed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Target {
@@ -43,10 +54,6 @@ pub(crate) enum Target {
 /// The questions, asked without a note.
 mod ask {
     use super::*;
-
-    pub fn kind(path: &Path) -> io::Result<Kind> {
-        Ok(path.symlink_metadata()?.file_type().into())
-    }
 
     pub fn target(path: &Path) -> io::Result<Target> {
         Ok(match path.metadata()? {
@@ -71,7 +78,7 @@ mod ask {
 pub(crate) fn answer(question: Question, path: &Path, near: &Base) -> Answer {
     match question {
         Question::Content => near.present_stamp(path).map_or_else(|error| failure(&error), Some),
-        Question::Kind => digested(&ask::kind(path)),
+        Question::Kind => digested(&near.kind(path)),
         Question::Target => digested(&ask::target(path)),
         Question::Identity => digested(&ask::identity(path)),
         Question::RealPath => digested(&dunce::canonicalize(path)),
@@ -100,7 +107,7 @@ pub(crate) fn note_failure(path: &Path, error: &io::Error) {
 
 /// What is at `path`, without following a link there.
 pub(crate) fn kind(path: &Path) -> io::Result<Kind> {
-    noted(Question::Kind, path, ask::kind(path))
+    noted(Question::Kind, path, path.symlink_metadata().map(|found| found.file_type().into()))
 }
 
 pub(crate) fn target(path: &Path) -> io::Result<Target> {

@@ -39,11 +39,12 @@ mod platform {
     use std::os::unix::fs::MetadataExt;
     use std::path::{Path, PathBuf};
 
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags, Stat, StatFs};
+    use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Stat, StatFs};
     use rustix::time::{ClockId, Timespec, clock_gettime};
     use twox_hash::XxHash3_64;
 
     use super::Stamp;
+    use crate::fs::Kind;
 
     /// The clock that the kernel takes file times from.
     #[cfg(target_os = "linux")]
@@ -109,12 +110,20 @@ mod platform {
 
         /// The stamp of any absolute path, however new. It is good only to compare with one that was trusted.
         pub fn present_stamp(&self, path: &Path) -> io::Result<Stamp> {
+            Ok(Status::from(self.stat(path, AtFlags::empty())?).stamp())
+        }
+
+        pub(crate) fn kind(&self, path: &Path) -> io::Result<Kind> {
+            Ok(FileType::from_raw_mode(self.stat(path, AtFlags::SYMLINK_NOFOLLOW)?.st_mode).into())
+        }
+
+        fn stat(&self, path: &Path, flags: AtFlags) -> io::Result<Stat> {
             let below = self.0.as_ref().and_then(|(base, directory)| {
                 let rest = path.as_os_str().as_bytes().strip_prefix(base.as_os_str().as_bytes())?;
                 rest.first().is_some_and(|&byte| byte != b'/').then(|| (directory.as_fd(), OsStr::from_bytes(rest)))
             });
             let (directory, path) = below.unwrap_or((CWD, path.as_os_str()));
-            Ok(Status::from(rustix::fs::statat(directory, path, AtFlags::empty())?).stamp())
+            Ok(rustix::fs::statat(directory, path, flags)?)
         }
     }
 
@@ -184,6 +193,7 @@ mod platform {
     use std::path::Path;
 
     use super::Stamp;
+    use crate::fs::Kind;
 
     impl Stamp {
         pub(crate) fn of_path(_: &Path) -> io::Result<Option<Self>> {
@@ -203,6 +213,10 @@ mod platform {
         }
 
         pub fn present_stamp(&self, _: &Path) -> io::Result<Stamp> {
+            Err(io::ErrorKind::Unsupported.into())
+        }
+
+        pub(crate) fn kind(&self, _: &Path) -> io::Result<Kind> {
             Err(io::ErrorKind::Unsupported.into())
         }
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 
-use bstr::BStr;
+use bstr::{BStr, ByteSlice};
 
 use super::{ROOT, Survey};
 use crate::facts::Checker;
@@ -16,7 +16,7 @@ use crate::stamp::Base;
 use crate::tree::Tree;
 use crate::workers::Workers;
 
-const NODES_IN_A_BATCH: usize = 256;
+const NODES_IN_A_BATCH: usize = 128;
 const SCOPES_IN_A_BATCH: usize = 16;
 
 /// An earlier survey, compared with the disk.
@@ -61,8 +61,12 @@ impl<'a> Checked<'a> {
 impl Survey {
     /// Those of these nodes whose facts do not hold.
     fn stale_nodes(&self, numbers: Range<usize>, root: &Path) -> Vec<u32> {
-        let base = Base::open(root);
-        let (mut checker, mut trail) = (Checker::new(&base), Trail::new(self, root));
+        let mut trail = Trail::new(self, root);
+        // The deepest directory that is above them all.
+        let top = self.parents[numbers.clone()].iter().min().copied().filter(|&top| top != ROOT);
+        let top = top.and_then(|top| trail.path_of(top, self.node(top)?.name)?.to_path().ok());
+        let base = Base::open(top.unwrap_or(root));
+        let mut checker = Checker::new(&base);
         let mut holds = |number| {
             let node = self.node(number)?;
             Some(checker.holds_packed(node.facts?, trail.path_of(number, node.name)?))
