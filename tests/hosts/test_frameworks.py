@@ -467,3 +467,12 @@ def test_deepagents_mount_holds_for_the_shell(root):
     read, refused = agent.run(calls[:1], calls[1:])[-1].results
     assert "db-migrations" in read
     assert f"changes /mnt/{STYLE}," in refused
+
+
+def test_a_search_finds_a_hidden_skill_which_then_loads(make):
+    agent = make()
+    searches = [("search_skills", {"query": query}) for query in ("database migrations", "deploy")]
+    _, found, loaded = agent.run(searches, [agent.load("db-migrations")])
+    assert names_in(found.results[0])[0] == "db-migrations"
+    assert "deploy" not in found.results[1]
+    assert loaded.results[-1].startswith("<skill_content")
