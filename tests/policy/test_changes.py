@@ -104,6 +104,9 @@ unzip -o x.zip -d .agents/skills/x
 yq -i .a=1 OWN/data/a.json
 npx prettier --write OWN/SKILL.md
 vim notes.md
+fd SKILL.md .agents/skills -x rm
+gh repo clone a/b .agents/skills/b
+git show HEAD:a --output=OWN/SKILL.md
 some-tool OWN
 some-tool shared/far
 some-tool .agents/skills

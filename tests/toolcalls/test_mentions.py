@@ -73,4 +73,4 @@ def test_a_paste_is_not_looked_up_word_by_word(cwd, monkeypatch):
     asked = []
     monkeypatch.setattr(os.path, "lexists", asked.append)
     in_message("".join(f"@a{number} b/{number}\n" for number in range(100_000)), cwd)
-    assert 0 < len(asked) <= 200
+    assert 0 < len(asked) <= 100

@@ -67,7 +67,7 @@ class _Found:
 
         changed = programs.changed_by(program, arguments, directory)
         written, removed = ([joined(directory, path) for path in paths if path] for paths in changed)
-        given, is_known = [], programs.is_known(program)
+        given, is_known = [], programs.is_known(program, arguments)
         if program in _PATCHING:
             from .edits import patched_files
 

@@ -15,7 +15,7 @@ ALLOW_CHANGES = "allow skill changes"
 
 # The middle of a long message was pasted and not typed, and must not slow a hook.
 _READ_AT_EACH_END = 16_384
-_MAX_WORDS_TRIED = 100
+_MAX_WORDS_TRIED = 50
 
 _CODE = r"(?s)(```|~~~).*?(?:\1|\Z)|`[^`\n]*`"
 # An id may hold a directory such as `app/(shop)`; one with spaces is typed in quotes.

@@ -26,6 +26,8 @@ _READING = {
     *("popd", "printf", "ps", "pushd", "pwd", "read", "readlink", "realpath", "set", "sha1sum", "sha256sum", "shasum"),
     *("sleep", "stat", "test", "tokei", "tree", "true", "wc", "which"),
 }
+# With one of these words, a reader may do anything.
+_DOING_MORE = {"fd": {"-x", "-X", "--exec", "--exec-batch"}, "gh": {"clone", "download"}}
 # Programs that run code from their command line or their input.
 INTERPRETERS = {"bun", "deno", "node", "perl", "php", "py", "python", "ruby"}
 
@@ -112,6 +114,7 @@ _WRITING: dict[str, tuple[str, Callable[[list[str], Options], list[str]]]] = {
     "wget": ("-O -P --output-document", _value_of("-O", "-P", "--output-document")),
     "yq": ("", _edited_in_place),
     "zip": ("", _first),
+    **dict.fromkeys(("git diff", "git log", "git show"), ("--output", _value_of("--output"))),
     "git checkout": ("-b -B --orphan", _checked_out),
     "git clean": ("-e --exclude", _cleaned),
     "git clone": (_CLONE_OPTIONS, _cloned),
@@ -141,7 +144,9 @@ def program_and_arguments(program: str, arguments: list[str]) -> tuple[str, list
     return program.rstrip("0123456789.") if program.startswith("python") else program, arguments
 
 
-def is_known(program: str) -> bool:
+def is_known(program: str, arguments: list[str]) -> bool:
+    if not _DOING_MORE.get(program, set()).isdisjoint(arguments):
+        return False
     return program in _READING or program.startswith("git ") or (program != "perl" and program in _WRITING | _COPYING)
 
 
