@@ -12,8 +12,10 @@ import pytest
 import nested_skills as ns
 from agent_hosts import Claude, Codex, Copilot, Gemini, read, say
 from fixtures import COMMAND, build, git, skill
+from nested_skills.install.installers import HOSTS
+from opencode_hosts import Opencode, Opencode2
 
-KINDS = [Codex, Gemini, Claude, Copilot]
+KINDS = [Opencode, Opencode2, Codex, Gemini, Claude, Copilot]
 SOURCE = "git+https://git.example.org/tools/nested-skills"
 pytestmark = pytest.mark.parametrize("host", KINDS, indirect=True, ids=lambda kind: kind.name)
 
@@ -28,8 +30,7 @@ def origin(tmp_path_factory):
     """The team's repository, set up for every agent at once."""
     home, project = tmp_path_factory.mktemp("first-home"), tmp_path_factory.mktemp("origin")
     git(build(project, skill("api/.agents/skills/migrate", "API-NEWS"), {"api/a.ts": "A-TEXT\n"}), "init")
-    names = dict.fromkeys(kind.name.partition("-")[0] for kind in KINDS)
-    nested_skills(COMMAND, home, project, "install", *names, "--shared", "--source", SOURCE)
+    nested_skills(COMMAND, home, project, "install", *HOSTS, "--shared", "--source", SOURCE)
     git(project, "add", ".")
     git(project, "commit", "-m", "Set up nested skills")
     return project
@@ -54,6 +55,8 @@ def install_command(folder):
 def is_told(run):
     # Gemini CLI prints a new hook's command, which holds the message too.
     shown = re.sub(r"(?m)^echo '.*", "", f"{run.stdout}\n{run.stderr}")
+    # opencode 2 shows a plugin's message as a line of the conversation.
+    shown += run.requests[0].text
     return "This project uses nested-skills" in shown and "git.example.org" in shown
 
 
