@@ -40,11 +40,15 @@ def test_which(race):
     outcome.within(1, "no paths")
 
 
-def test_cost(race):
-    run = partial(output, trees.tree("large"), COMMAND)
-    outcome = race("cost, large", partial(run, "cost"), {"list": partial(run, "list")})
-    assert b"5,000 skills" in outcome.results["nested-skills"]
-    outcome.within(1, "list")
+def test_cost(race, pytestconfig):
+    name = "tenfold" if pytestconfig.getoption("shapes") else "large"
+    run = partial(output, trees.tree(name), COMMAND)
+    outcome = race(f"cost, {name}", partial(run, "cost"), {"list --json": partial(run, "list", "--json")})
+    assert f"{trees.SHAPES[name].skills:,} skills".encode() in outcome.results["nested-skills"]
+    if name == "tenfold":
+        outcome.at_most(4, "list --json")
+    else:  # Loading the vocabulary takes much of the time here.
+        outcome.within(1, "list --json")
 
 
 @pytest.mark.parametrize(
@@ -71,11 +75,14 @@ def test_start(race, tmp_path, arguments):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory(pytestconfig, capsys):
+@pytest.mark.parametrize("command", ["list", "cost"])
+def test_memory(pytestconfig, capsys, command):
     if not pytestconfig.getoption("shapes"):
         pytest.skip("needs --shapes")
-    code = "from nested_skills.cli import main; main(['list', '--json']); print(open('/proc/self/status').read())"
+    code = f"from nested_skills.cli import main; main([{command!r}, '--json']); print(open('/proc/self/status').read())"
     status = output(trees.tree("tenfold"), sys.executable, "-c", code).decode()
     assert len(json.loads(status.splitlines()[0])["skills"]) == 50_000
+    megabytes = int(status.rpartition("VmHWM:")[2].split()[0]) / 1000
     with capsys.disabled():
-        print(f"\nlist --json, tenfold: at most {int(status.rpartition('VmHWM:')[2].split()[0]) / 1000:.0f} MB")
+        print(f"\n{command} --json, tenfold: at most {megabytes:.0f} MB")
+    assert megabytes < 200

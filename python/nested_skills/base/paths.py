@@ -6,7 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
 
 def upward(path: str, top: str | None = None) -> Iterator[str]:
@@ -27,3 +27,12 @@ def is_nameable(path: str) -> bool:
         return b"\0" not in os.fsencode(path)
     except UnicodeError:
         return False
+
+
+def real_among_siblings(path: str, resolve: Callable[[str], str]) -> str:
+    """`resolve(path)`. Where `resolve` has a cache, the paths in one folder share most of the work."""
+    parent, name = os.path.split(path)
+    # Windows also resolves junctions, short names and letter case.
+    if name in ("", ".", "..") or os.name == "nt" or os.path.islink(path):
+        return resolve(path)
+    return os.path.join(resolve(parent), name)

@@ -1,10 +1,12 @@
 """Token counts, by o200k or by a caller's own function."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from .. import _core
 from .._core import Skill
+from ..base.paths import real_among_siblings
 from ..base.printable import printable
 from ..text.specification import xml_parts
 
@@ -29,11 +31,12 @@ class Counter:
         """The tokens of what `compat.to_prompt` gives for `skills`, whose files are not read again."""
         if not skills:
             return 0
-        parts = xml_parts((skill.name, skill.description, _real_file(skill)) for skill in skills)
+        resolve = lru_cache(_core.real_path)
+        parts = xml_parts((skill.name, skill.description, _real_file(skill, resolve)) for skill in skills)
         # o200k counts add up exactly at a line that starts with "<". Another tokenizer's may not.
         return self._own("".join(parts)) if self._own else sum(self.each(parts))
 
 
-def _real_file(skill: Skill) -> str:
+def _real_file(skill: Skill, resolve: Callable[[str], str]) -> str:
     folder = skill.folder_location
-    return printable(_core.real_path(folder) + skill.location[len(folder) :])
+    return printable(real_among_siblings(folder, resolve) + skill.location[len(folder) :])

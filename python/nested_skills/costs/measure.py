@@ -16,6 +16,7 @@ from ..settings.options import Settings
 from ..settings.types import ConversationOptions
 from ..text import catalog
 from ..text.entry import Entry
+from ..text.fitting import how_many_fit
 from .caching import Reveal, Scenario
 from .counting import Counter
 from .opened import HostFacts, Opened
@@ -105,8 +106,11 @@ class Meter:
     def _cuts(self) -> BudgetCut:
         listing, budget = self._start.listing, self._settings.budget
         # Names come before descriptions, so the names alone decide which skills a catalog of all would leave out.
-        names = listing.names.propose(self._visible)
-        entries = listing.by_claim(Entry(skill, name, "") for skill, name in names.items())
+        in_order = listing.by_claim(Entry(skill, skill.name, "") for skill in self._visible)
+        # A line takes more bytes than the name in it, so only these have a chance, and need the name that is shown.
+        hopeful = how_many_fit([len(entry.name) for entry in in_order], budget)
+        names = listing.names.propose(entry.skill for entry in in_order[:hopeful])
+        entries = [*(Entry(skill, name, "") for skill, name in names.items()), *in_order[hopeful:]]
         listed, _ = catalog.fit(entries, budget, listing.how_to_search, "")
         bare = (entry.skill for entry in self._start.entries if not entry.description)
         return BudgetCut(

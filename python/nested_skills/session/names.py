@@ -46,23 +46,25 @@ class Names:
     def _reserved_for(self, name: str) -> Key | None:
         if name in self._host_names:
             return _THE_HOSTS
-        skills = filter(None, (self._view.at((scope, name)) for scope in (".", "")))
-        return next((key_of(skill) for skill in skills if not self._access.why_hidden(skill)), None)
+        for key in ((".", name), ("", name)):
+            if (skill := self._view.at(key)) and not self._access.why_hidden(skill):
+                return key
+        return None
 
     def propose(self, skills: Iterable[Skill], may_override: bool = True) -> dict[Skill, str]:
         """The names that `skills` would be shown under, less those skills whose name an override has taken."""
-        skills = list(skills)
+        proposed = dict.fromkeys(skills, "")
         taken: dict[str, Key] = {}
-        proposed = {}
         # Root and global skills choose first.
-        for skill in sorted(skills, key=lambda skill: skill.is_nested):
-            name = proposed[skill] = self.shown(key_of(skill)) or self._free_name(skill, taken, may_override)
-            if skill.is_nested or not self._may_override or self.meanings().get(name, key_of(skill)) == key_of(skill):
-                taken[name] = key_of(skill)
-        return {skill: proposed[skill] for skill in skills if taken.get(proposed[skill]) == key_of(skill)}
+        for skill in sorted(proposed, key=lambda skill: skill.is_nested):
+            key = key_of(skill)
+            name = proposed[skill] = self.shown(key) or self._free_name(skill, key, taken, may_override)
+            if skill.is_nested or not self._may_override or self.meanings().get(name, key) == key:
+                taken[name] = key
+        return {skill: name for skill, name in proposed.items() if taken.get(name) == key_of(skill)}
 
-    def _free_name(self, skill: Skill, taken: dict[str, Key], may_override: bool) -> str:
-        key, name = key_of(skill), one_line(skill.name).strip()
+    def _free_name(self, skill: Skill, key: Key, taken: dict[str, Key], may_override: bool) -> str:
+        name = one_line(key[1]).strip()
         holder = taken.get(name) or self.meanings().get(name)
         if holder is None and (skill.scope != "." or name in self._host_names):
             holder = self._reserved_for(name)

@@ -1,6 +1,7 @@
 //! `Skill` and `Diagnostic`.
 
 use std::ffi::{OsStr, OsString};
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,8 +14,15 @@ use crate::convert::{Raise, reduced, yaml_fields};
 
 /// A folder with a `SKILL.md`. Immutable, hashable and picklable.
 #[pyclass(module = "nested_skills", frozen, eq, hash, from_py_object)]
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq)]
 pub struct Skill(pub Arc<core::Skill>);
+
+/// Skills are keys all over the Python code. These two fields tell apart those of an index, and are short.
+impl Hash for Skill {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.0.scope, &self.0.name).hash(state);
+    }
+}
 
 #[pymethods]
 impl Skill {
