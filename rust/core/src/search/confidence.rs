@@ -39,7 +39,7 @@ pub fn stands_out(query: &Query, ranking: &Ranking, best: Place, third: f32) -> 
         // A long body has some of any message's words by chance.
         (-0.21, average_body.ln()),
         // And the smaller the tree, the less likely that any skill fits, or that a rival shows the match to be chance.
-        (-0.04, average_body.ln() * f32::ln(1000.0 / ranking.skills as f32).max(0.0)),
+        (-0.07, average_body.ln() * f32::ln(1000.0 / ranking.skills as f32).max(0.0)),
     ];
     signs.iter().map(|(weight, sign)| weight * sign).sum::<f32>() - 1.91 >= ENOUGH
 }
