@@ -21,10 +21,11 @@ PORT = 18080  # Every run has a network to itself, so runs cannot clash.
 URL = f"http://127.0.0.1:{PORT}"
 MAIN = "main"
 SUMMARY = "<summary>\n## Objective\nWork so far.\n</summary>"  # opencode 2 requires such a heading.
-# Codex's code mode, Claude Code and opencode 2 keep their tools on offer while they ask for a summary.
+# Codex's code mode, Claude Code, Copilot and opencode 2 keep their tools on offer while they ask for a summary.
 SUMMARY_REQUEST_MARKS = (
     "CONTEXT CHECKPOINT COMPACTION",
     "Respond with TEXT ONLY",
+    "Please create a detailed summary of the conversation",
     "Return only the structured summary",
 )
 

@@ -190,7 +190,7 @@ def test_our_catalog_stands_in_for_geminis(host):
     install(host, "--own-catalog")
     (request,) = host.run().requests
     assert {request.text.count(f"OWN-{at}.") for at in range(100)} == {1}
-    assert "activate_skill" not in request.tools
+    assert "<name>s0</name>" not in request.text
 
 
 @only(Copilot)
@@ -210,7 +210,8 @@ def test_copilot_is_answered_once_in_its_own_shape_through_claudes_hooks(host, i
 @only(Copilot)
 def test_copilot_is_told_again_after_the_compaction_that_it_runs_in_the_background(host):
     install(host)
-    run = host.run([read("api/a.ts"), overflow(read("top.md")), shell("sleep 2"), read("top.md"), read("api/a.ts")])
+    host.run([read("api/a.ts"), say("filler " * 500)])
+    run = host.run([overflow(read("top.md")), shell("sleep 2"), read("top.md"), read("api/a.ts")], resume=True)
     assert run.side_requests
     assert counts(run.requests[-1:], "ROOT-NEWS") == counts(run.requests[-1:], "API-NEWS") == [1]
 
@@ -221,6 +222,7 @@ def test_a_linked_worktree_has_the_main_ones_hooks(host):
     git(host.project, "add", ".")
     git(host.project, "commit", "-m", "Start")
     git(host.project, "worktree", "add", "../linked")
+    (host.project.parent / "linked/.codex").mkdir()  # Without one, Codex looks for no project's hooks.
     assert counts(host.run([read("api/a.ts")], cwd=host.project.parent / "linked").requests, "API-NEWS") == [0, 1]
 
 

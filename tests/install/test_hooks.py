@@ -258,6 +258,9 @@ def test_doctor_sees_the_main_worktrees_hooks_from_a_linked_one(root, tmp_path):
     status, state = checkup(tmp_path / "linked", "claude")
     assert (status, state["places"], state["answering"]) == (0, ["main worktree"], True)
     assert not checkup(tmp_path / "linked", "gemini")[1]["installed"]
+    assert "from the main one" in run("install", "codex", cwd=tmp_path / "linked").stderr
+    run("install", "codex", cwd=root)
+    assert checkup(tmp_path / "linked", "codex")[1]["answering"]
 
 
 def test_a_probe_ends_on_time_though_a_child_lives_on(monkeypatch):

@@ -82,7 +82,11 @@ def _places(name: str, root: str) -> dict[str, tuple[str, Place]]:
     """Where the host finds what was installed, each with the host that it would have been installed for."""
     in_project = [Place(root), Place(root, shared=True)]
     places = {place.name: (name, place) for place in (*in_project, Place(None))}
-    if name in abilities.HOOK_HOSTS and hook_host(name).reads_main_worktree and (main := _core.main_worktree(root)):
+    if (
+        name in abilities.HOOK_HOSTS
+        and hook_host(name).reads_main_worktree(root)
+        and (main := _core.main_worktree(root))
+    ):
         places["main worktree"] = name, Place(main)
     if other := abilities.HOSTS[name].runs_hooks_of:
         places |= {f"{other}'s {place.name} hooks": (other, place) for place in in_project}

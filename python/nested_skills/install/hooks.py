@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _COST_OF_OWN_CATALOG = (
     "{} now lists no skills by itself, and we list them within `budget`. You lose its built-in and extensions' skills, "
-    "and its skill tool with its question before a load. Where our hooks do not run, or the project is not trusted, "
+    "and its question before a load. Where our hooks do not run, or the project is not trusted, "
     "the project's skills are not listed at all."
 )
 
@@ -83,6 +83,9 @@ class Hooks:
         """`None` if every event has our hook, and its command answers."""
         file = self._file(place)
         handlers = self._handlers(place, file)
+        main = place.root and not self._host.reads_linked_worktree and _core.main_worktree(place.root)
+        if main and not self._file(Place(main)).ours():
+            return f"{self._host.title} takes a linked worktree's hooks from the main one. Install them in {main} too."
         if missing := file.missing_events():
             fault: str | None = f"{file.path} has no hook of ours for {', '.join(missing)}"
         elif place.root and Trust().lacking(place.root) and not all(self._is_usual(place, each) for each in handlers):

@@ -33,7 +33,6 @@ class Claude(HookHost):
     project_file, user_file, folder_variable = ".claude/settings.local.json", "settings.json", "CLAUDE_CONFIG_DIR"
     reads_byte_order_mark = True
     shared_file = ".claude/settings.json"
-    reads_main_worktree = True
     prefers_git_bash = True
 
     def in_usual_terms(self, fields: Json) -> Json:
@@ -58,6 +57,9 @@ class Claude(HookHost):
 
     def announces_after(self, call: Touches) -> bool:
         return call.tool in ("Read", "Write", "Edit") or (call.kind == "message" and call.reads == call.paths)
+
+    def reads_main_worktree(self, linked: str) -> bool:
+        return True
 
     def settings_files(self, folders: Sequence[str]) -> list[str]:
         names = ("settings.local.json", "settings.json")

@@ -30,7 +30,10 @@ class Codex(HookHost):
     sigil = "$"
     project_file, user_file, folder_variable = ".codex/hooks.json", "hooks.json", "CODEX_HOME"
     shared_file = project_file
-    reads_main_worktree = True
+    reads_linked_worktree = False
+
+    def reads_main_worktree(self, linked: str) -> bool:
+        return os.path.isdir(os.path.join(linked, ".codex"))
 
     def settings_files(self, folders: Sequence[str]) -> list[str]:
         above = upward(folders[0], folders[-1]) if folders else ()

@@ -155,8 +155,8 @@ class HookHost:
     timeout = 10
     reads_comments = False
     reads_byte_order_mark = False
-    reads_main_worktree = False
-    """Whether `project_file` in a repository's main worktree holds in its linked ones too."""
+    reads_linked_worktree = True
+    """If not, it takes a linked worktree's hooks from the main one alone."""
     groups_handlers = True
     file_header: Mapping[str, object] = {}
     """What a file must have beside its hooks."""
@@ -174,6 +174,10 @@ class HookHost:
         in_project = self.shared_file if shared else self.project_file
         folder, name = (root, in_project) if root else (self.user_folder(), self.user_file)
         return os.path.abspath(os.path.join(folder, name))
+
+    def reads_main_worktree(self, linked: str) -> bool:
+        """Whether `project_file` in a repository's main worktree holds in this linked one."""
+        return False
 
     def settings_files(self, folders: Sequence[str]) -> list[str]:
         """The files that the host reads for these folders of a project, the nearest first; strongest file first."""
