@@ -80,7 +80,7 @@ class Adapter:
         files += [from_file_url(part["url"]) for part in parts if part.get("url", "").startswith("file:")]
         ours, theirs = self._sessions.sort_picked(served, picked or [])
         additions = served.driver.read_message(
-            "".join([text, *(f'\n@"{skill.qualified_name}"' for skill in ours)]),
+            prompt.with_picked(text, ours),
             is_users=not self._sessions.details[served].parent and not any("command" in mark for mark in marks),
             files=files,
         )

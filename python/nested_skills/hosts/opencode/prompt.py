@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
+    from ..._core import Skill
+
 _OPEN, _CLOSE = "<available_skills>", "</available_skills>"
 _EMPTY = "No skills are currently available."
 _FIRST_ENTRY, _LAST_ENTRY = f"{_OPEN}\n  <skill>\n", f"  </skill>\n{_CLOSE}"
@@ -60,3 +62,11 @@ def split_attachments(message: str) -> tuple[str, list[str]]:
     """What the user typed, and the names of the files whose text `opencode run --file` pasted after it."""
     typed, *rest = _ATTACHMENT.split(message)
     return (typed, rest[::2]) if message.endswith("</file>") else (message, [])
+
+
+def with_picked(message: str, picked: Iterable[Skill]) -> str:
+    """Mentions each skill by its id. The menu's `@name` could mean a namesake in this conversation."""
+    for skill in picked:
+        others = re.sub(rf"@{re.escape(skill.name)}(?![\w/:-])", "", message)
+        message = f'{others}\n@"{skill.qualified_name}"'
+    return message
