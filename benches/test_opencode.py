@@ -7,12 +7,13 @@ from statistics import median
 
 import pytest
 from agent_hosts import read
-from opencode_hosts import Opencode
+from opencode_hosts import Opencode, Opencode2
 from serve_client import Serve
 
 import nested_skills as ns
 import trees
 from nested_skills.install import opencode as setup
+from nested_skills.install.place import Choices, Place
 from race import SUBJECT
 
 pytestmark = pytest.mark.timeout(0)
@@ -29,15 +30,16 @@ def started(root: Path) -> Serve:
     return serve
 
 
-@pytest.mark.parametrize(("part", "allowed"), [("start", 1.0), ("step", 0.050)])
-def test_what_the_plugin_adds(race, tmp_path, monkeypatch, part, allowed):
-    if reason := Opencode.why_unavailable():
+@pytest.mark.parametrize("kind", [Opencode, Opencode2], ids=lambda kind: kind.name)
+@pytest.mark.parametrize(("part", "allowed"), [("start", 0.25), ("step", 0.050)])
+def test_what_the_plugin_adds(race, tmp_path, monkeypatch, kind, part, allowed):
+    if reason := kind.why_unavailable():
         pytest.skip(reason)
     root = trees.tree("large")
-    # Snapshots of half a million files would drown what is measured, and the global install leaves the tree alone.
-    hosts = {name: Opencode(tmp_path / name, root, config={"snapshot": False}) for name in (SUBJECT, BARE)}
+    hosts = {name: kind(tmp_path / name, root) for name in (SUBJECT, BARE)}
     monkeypatch.setenv("HOME", str(hosts[SUBJECT].home))
-    setup.install(None)
+    # The global install leaves the tree alone.
+    setup.install(Place(None), Choices())
     ns.trust(root)
     # Two calls take turns, because opencode asks the user before a third equal call in a row.
     script = [read("packages/api/src"), read("packages/api")] * (STEPS // 2) if part == "step" else []
@@ -46,11 +48,11 @@ def test_what_the_plugin_adds(race, tmp_path, monkeypatch, part, allowed):
     def run(name):
         requests = hosts[name].run(script, args=["--title", "t"]).requests
         assert len(requests) == len(script) + 1
-        assert ("More skills are announced" in requests[0].tools["skill"]) == (name == SUBJECT)
+        assert ("search_skills" in requests[0].tools) == (name == SUBJECT)
         gaps = [later.seconds - earlier.seconds for earlier, later in pairwise(requests)]
         times[name].append(median(gaps) if gaps else requests[0].seconds)
 
-    outcome = race(f"opencode's {part}, large", lambda: run(SUBJECT), {BARE: lambda: run(BARE)})
+    outcome = race(f"{kind.name}'s {part}, large", lambda: run(SUBJECT), {BARE: lambda: run(BARE)})
     if outcome.samples:
         # The model's clock stands in for the whole runs' times. The first run makes opencode's database.
         outcome.samples = {name: samples[1:] for name, samples in times.items()}

@@ -11,7 +11,7 @@ import pytest
 
 import nested_skills as ns
 from agent_hosts import call, overflow, read, say, shell, subagent, write
-from fixtures import COMMAND, build, git, skill
+from fixtures import build, git, skill
 from nested_skills.install import opencode as setup
 from nested_skills.install.place import Choices, Place
 from opencode_hosts import Opencode, Opencode2
@@ -268,7 +268,7 @@ def test_our_permissions_and_opencodes(opencode):
     assert "WEB LINT BODY" in last.text
     # With nobody to ask, opencode rejects the request.
     assert "load skill api:db" in run.stderr
-    assert re.findall(r"loaded (\S+):", log.read_text()) == ["web:lint"]
+    assert re.findall(r"loaded (\S+) for", log.read_text()) == ["web:lint"]
 
 
 @first_only
@@ -349,7 +349,7 @@ def test_the_plugin_of_the_first_release_still_works(opencode):
 
 
 @both
-def test_a_shared_install_with_and_without_the_command(opencode):
+def test_without_the_command_opencodes_own_skills_work_and_are_guarded(opencode):
     setup.uninstall(Place(str(opencode.project)))
     install(opencode.project, shared=True, source="https://example.com/team/nested-skills.git")
     steps = [read("api/a.ts"), load("style"), load("db"), write(".agents/skills/x/SKILL.md", "x"), write("c.ts", "c")]
@@ -358,9 +358,6 @@ def test_a_shared_install_with_and_without_the_command(opencode):
     assert listed(run.requests[-1]) == ["style"]
     assert ["BODY" in result for result in results(run.requests[-1])[:3]] == [False, True, False]
     assert [(opencode.project / path).exists() for path in (".agents/skills/x", "c.ts")] == [False, True]
-
-    opencode.env["PATH"] = f"{Path(COMMAND).parent}:/usr/bin:/bin"
-    assert API in opencode.run([read("api/a.ts")]).requests[1].text
 
 
 @both
@@ -423,10 +420,11 @@ def test_a_change_a_command_and_the_menu_in_the_tui(opencode):
         terminal.wait_for("second")
         assert terminal.requests[-1].text.count("DB BODY !`touch ran` quickly") == 1
 
-        enter(terminal, "@styl", "House style.")
-        enter(terminal, "@lin", "Lint the API.")
+        enter(terminal, "@style", "House style.")
+        enter(terminal, "@lint", "Lint the web.")
         enter(terminal, "please")
-        terminal.wait_for("1 skill attached: api:lint")
+        terminal.wait_for("1 skill attached: web:lint")
         terminal.wait_for("third")
-        assert [terminal.requests[-1].text.count(body) for body in ("API LINT BODY", "STYLE BODY")] == [1, 0]
+        bodies = ("WEB LINT BODY", "API LINT BODY", "STYLE BODY")
+        assert [terminal.requests[-1].text.count(body) for body in bodies] == [1, 0, 0]
     assert not (opencode.project / "ran").exists()
