@@ -220,10 +220,11 @@ def test_allowed_skills_are_registered_even_outside_git(opencode):
 @both
 def test_mentions_in_a_prompt(opencode):
     build(opencode.project, {"api/a.ts": "// see @web:lint\n"})
-    run = opencode.run([read("api/a.ts")], prompt="/deploy", args=["-f", "api/a.ts"])
+    run = opencode.run([read("api/a.ts")], prompt="/deploy it now", args=["-f", "api/a.ts"])
     assert "DEPLOY BODY" in run.requests[0].text
     assert "WEB LINT BODY" not in run.requests[0].text
-    assert [request.text.count(API) for request in run.requests] == [1, 1]
+    # opencode 2 passes on only the file's name, not its directory.
+    assert [request.text.count(API) for request in run.requests] == [0 if isinstance(opencode, Opencode2) else 1, 1]
     assert "nestedSkills" not in json.dumps(run.requests[1].json)
     assert isinstance(opencode, Opencode2) or "1 skill attached: api:deploy" in run.stderr
     assert opencode.run([read("api/a.ts")], resume=True).requests[1].text.count(API) == 1

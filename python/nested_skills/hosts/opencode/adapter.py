@@ -105,7 +105,7 @@ class Adapter:
                 served = self._sessions.get(conversation)
                 if not served.driver.session.find(name, by="user").user_invocable:
                     raise SkillError("only the model can use it.")
-                text = served.driver.invoke(name, arguments)
+                text = served.driver.invoke(name, prompt.unquoted(arguments))
                 mark |= self._sessions.mark(served)
             except (SkillError, OSError) as error:
                 text = f"The user invoked a skill that could not be loaded. Tell them why: {error}"

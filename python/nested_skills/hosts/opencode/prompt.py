@@ -61,7 +61,14 @@ def without_skills(update: str) -> str:
 def split_attachments(message: str) -> tuple[str, list[str]]:
     """What the user typed, and the names of the files whose text `opencode run --file` pasted after it."""
     typed, *rest = _ATTACHMENT.split(message)
-    return (typed, rest[::2]) if message.endswith("</file>") else (message, [])
+    return (unquoted(typed), rest[::2]) if message.endswith("</file>") else (unquoted(message), [])
+
+
+def unquoted(text: str) -> str:
+    """`opencode run` puts quotes around an argument that has a space, which would hide a `/name` at its start."""
+    inner = text[1:-1]
+    is_quoted = " " in inner and text[0] == text[-1] == '"' and '"' not in inner.replace('\\"', "")
+    return inner.replace('\\"', '"') if is_quoted else text
 
 
 def with_picked(message: str, picked: Iterable[Skill]) -> str:
