@@ -296,3 +296,12 @@ def test_own_catalog_turns_the_hosts_list_off_until_uninstall(root, before, flag
 
 def test_own_catalog_is_only_for_a_host_with_an_unbounded_list(root):
     assert run("install", "codex", "--own-catalog", cwd=root).returncode == 2
+
+
+def test_the_hooks_that_the_first_release_wrote_still_answer(root):
+    command = f"{sys.executable} -E -P -c 'from nested_skills.cli import main; main()' hook claude || true"
+    events = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
+    hooks = {event: [{"hooks": [{"type": "command", "command": command, "timeout": 10}]}] for event in events}
+    ns.trust(build(root, {PROJECT_FILES["claude"]: json.dumps({"hooks": hooks})}))
+    status, state = checkup(root, "claude")
+    assert (status, state["answering"], "PostToolBatch" in state["steps"][0]) == (0, True, True)

@@ -86,7 +86,7 @@ class Hooks:
         main = place.root and not self._host.reads_linked_worktree and _core.main_worktree(place.root)
         if main and not self._file(Place(main)).ours():
             return f"{self._host.title} takes a linked worktree's hooks from the main one. Install them in {main} too."
-        if missing := file.missing_events():
+        if missing := [event for event in file.missing_events() if event not in self._host.optional_events]:
             fault: str | None = f"{file.path} has no hook of ours for {', '.join(missing)}"
         elif place.root and Trust().lacking(place.root) and not all(self._is_usual(place, each) for each in handlers):
             fault = f"{file.path} names a command, which is not run because the project is not trusted"
@@ -116,6 +116,8 @@ class Hooks:
 
     def steps_left(self, place: Place, root: str | None) -> list[str]:
         file, title, steps = self._file(place), self._host.title, []
+        if newer := [event for event in file.missing_events() if event in self._host.optional_events]:
+            steps.append(f"This release also has a hook for {', '.join(newer)}. {place.again(self._host.name)}")
         if not self._host.reads_comments and not _is_plain_json(file.path):
             steps.append(f"{title} ignores a file with comments or trailing commas: take them out of {file.path}")
         if not self._host.reads_byte_order_mark and file.has_byte_order_mark:

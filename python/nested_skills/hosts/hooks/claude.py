@@ -26,6 +26,7 @@ class Claude(HookHost):
     # A shell command that exits non-zero is a failure, and has touched its files all the same.
     # Only the end of a batch of calls tells of a skill that the `Skill` tool does not know.
     events = USUAL_EVENTS | {"PostToolUseFailure": "after", "PostToolBatch": "after"}
+    optional_events = ("PostToolBatch",)
     containers = (".claude/skills",)
     honours_paths = True
     skill_tool = ("Skill", "skill")

@@ -46,6 +46,8 @@ class HookHost:
 
     events: Mapping[str, str] = USUAL_EVENTS
     """The events to install, each with its kind: start, prompt, before, after or compaction."""
+    optional_events: tuple[str, ...] = ()
+    """Those of them that an earlier release did not install, and without which the hooks still work."""
     matchers: Mapping[str, str] = {}
     """For an event that matters with one trigger only, that trigger."""
     calls_powershell_bash = False
