@@ -1,6 +1,6 @@
 """Find agent skills anywhere in a monorepo, and keep each out of the prompt until it is needed."""
 
-from ._core import DEFAULT_CONTAINERS, Diagnostic, Index, Match, Skill
+from ._core import DEFAULT_CONTAINERS, Diagnostic, Index, Match, Skill, count_tokens
 from ._core import VERSION as __version__
 from .errors import (
     AmbiguousSkillError,
@@ -105,6 +105,7 @@ __all__ = [
     "add_skill",
     "choose_skill",
     "cost",
+    "count_tokens",
     "discover",
     "explain",
     "find_skill_dirs",

@@ -6,6 +6,7 @@ import re
 import runpy
 import shutil
 import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -476,3 +477,48 @@ def test_a_search_finds_a_hidden_skill_which_then_loads(make):
     assert names_in(found.results[0])[0] == "db-migrations"
     assert "deploy" not in found.results[1]
     assert loaded.results[-1].startswith("<skill_content")
+
+
+def test_each_happening_gives_one_event(make, root):
+    build(root, skill("billing/.agents/skills/refunds", "Refund a payment to a customer."), skill(".agents/skills/no"))
+    events = []
+    agent = make(on_event=events.append, permissions={"no": "deny", "lint": "ask"})
+    agent.message = "refund this customer's payment"
+    agent.run(
+        [agent.read(API), agent.read(API)],
+        [agent.load("db-migrations"), agent.load("no"), agent.read(STYLE)],
+        [agent.read(".agents/skills/no/SKILL.md")],
+        [agent.load("lint")],
+    )
+    agent.restart()
+    agent.resume(True)
+    agent.run([agent.read(API)])
+    recorded = json.loads(json.dumps([event.to_json() for event in events]))
+    assert sorted((event["kind"], event["skill"]) for event in recorded) == [
+        ("announced", "packages/api:db-migrations"),
+        ("announced", "packages/api:lint"),
+        ("loaded", "house-style"),
+        ("loaded", "packages/api:db-migrations"),
+        ("loaded", "packages/api:lint"),
+        ("refused", "no"),
+        ("refused", "no"),
+        ("suggested", "billing:refunds"),
+    ]
+
+
+def test_each_arm_of_an_experiment_takes_one_option(make, root):
+    build(root, *(skill(f"big/.agents/skills/s{number}", "word " * 200) for number in range(80)))
+    none, everything = make(permissions={"*": "deny"}), make(mode="all")
+    first, last = none.run([none.read(API)])
+    assert (first.system.strip(), announced(last)) == ("Be brief.", [[]])
+    first, last = everything.run([everything.read(API)])
+    assert (len(listed(first)), first.system.count("word"), announced(last)) == (85, 80 * 200, [[]])
+
+
+def test_the_example_experiment():
+    output = subprocess.check_output([sys.executable, EXAMPLES / "experiment.py"], text=True)
+    rows = re.findall(r"(?m)^(.+?) +([\d,]+) tokens, loaded: (.*)", output)
+    both = "packages/api:db-migrations, packages/web:components"
+    assert [(arm, loads) for arm, _, loads in rows] == [("no skills", "nothing"), ("all listed", both), ("gated", both)]
+    none, everything, _ = (int(tokens.replace(",", "")) for _, tokens, _ in rows)
+    assert 0 < none < everything

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from .._core import Skill
 from ..base.mount import NO_MOUNT
@@ -101,6 +101,21 @@ class Driver:
         """The result of the `search_skills` tool."""
         news = self.session.search(query)
         return news.text if news else "No skill matches that. Try other words, or go on without one."
+
+    def skill_tools(self) -> list[Callable[[str], str]]:
+        """`load_skill` and `search_skills` as plain functions, for a framework that makes tools of those."""
+
+        def load_skill(name: str) -> str:
+            try:
+                return self.load(name)
+            except (SkillError, OSError) as error:
+                return str(error)
+
+        def search_skills(query: str) -> str:
+            return self.search(query)
+
+        load_skill.__doc__, search_skills.__doc__ = LOAD_DESCRIPTION, SEARCH_DESCRIPTION
+        return [load_skill, search_skills]
 
     # The steps of the methods above, for an adapter whose host has a working directory or a limit of its own.
 

@@ -2,11 +2,12 @@
 
 from asyncio import to_thread
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Unpack
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self, Unpack
 
 from pydantic_ai import ApprovalRequired, FunctionToolset, RunContext, Tool, ToolDefinition, ToolFailed
-from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, CapabilityState
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.messages import (
     InstructionPart,
     ModelMessage,
@@ -26,11 +27,6 @@ from ..settings.types import SessionOptions, StrPath, ToolKind
 from .framework import STATE_KEY, USER, AgentSetup, History, Step, cannot_ask
 
 
-@dataclass
-class _Run:
-    history: History | None = None
-
-
 class NestedSkills(AbstractCapability[Any]):
     """Lists the skills of a project, announces nested ones as their files are touched, and loads them.
 
@@ -38,7 +34,7 @@ class NestedSkills(AbstractCapability[Any]):
     without, it is refused. `tools` and `mount` are those of `Driver`, and `options` those of `Session`.
     """
 
-    _run: ClassVar[CapabilityState[_Run]] = CapabilityState(_Run)
+    _followed: History | None = None
     # The base class is a dataclass with none of our fields, so to it any two would be equal.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
@@ -55,6 +51,12 @@ class NestedSkills(AbstractCapability[Any]):
         super().__init__()
         self._setup = AgentSetup(source, options, tools, mount)
         self._approvals = flag("approvals", approvals)
+
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        """Each run has a copy, which follows that run's history."""
+        fresh = copy(self)
+        fresh._followed = None
+        return fresh
 
     def get_ordering(self) -> CapabilityOrdering:
         """Last, so that it sees the history after every other capability has trimmed it."""
@@ -115,9 +117,8 @@ class NestedSkills(AbstractCapability[Any]):
         return self._setup.notices()
 
     def _history(self, ctx: RunContext[Any]) -> History:
-        run = self._run(ctx)
-        run.history = run.history or self._setup.history(_saved(ctx.messages))
-        return run.history
+        self._followed = self._followed or self._setup.history(_saved(ctx.messages))
+        return self._followed
 
     def _instructions(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> str:
         history = self._history(ctx)

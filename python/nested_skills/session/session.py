@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 Known = Callable[[Skill], bool]
 _LOG_LINES = {"loaded": "loaded {id} {cause}", "refused": "refused {id}: {cause}"}
 _MOST_RESULTS = 50
+_NO_BUDGET = 2**40
 _SECONDS_FOR_A_SUGGESTION = 0.9
 
 
@@ -58,6 +59,8 @@ class Session:
         self, source: Index | hints.StrPath, settings: Settings, state: SessionState | None, may_walk: bool
     ) -> None:
         index = source if isinstance(source, Index) else _core.unwalked(source, settings.for_core())
+        if settings.mode == "all":
+            settings = settings.replace(gate=False, budget=_NO_BUDGET, suggest=False)
         self.settings = settings
         self.directory = os.path.abspath(os.path.join(index.location, settings.directory or "."))
         if settings.directory is not None and state is None and not os.path.isdir(self.directory):

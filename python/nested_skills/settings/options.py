@@ -54,7 +54,12 @@ class DiscoverySettings(Options):
 class SessionSettings(Options):
     """What a conversation is shown, as far as a user can choose it."""
 
-    mode: Mode = option("announce", OneOf("announce", "inject", "off"), "what a touch does", flag="--mode")
+    mode: Mode = option(
+        "announce",
+        OneOf("announce", "inject", "off", "all"),
+        "what a touch does; all lists every skill, with no budget",
+        flag="--mode",
+    )
     gate: bool = option(True, checks.flag, "hide nested skills until they are touched", flag="--gate")
     stable_prompt: bool = option(
         True, checks.flag, "keep the catalog fixed between compactions", flag="--stable-prompt"

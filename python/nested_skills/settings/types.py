@@ -29,7 +29,7 @@ __all__ = [
 ]
 
 StrPath: TypeAlias = str | os.PathLike[str]
-Mode: TypeAlias = Literal["announce", "inject", "off"]
+Mode: TypeAlias = Literal["announce", "inject", "off", "all"]
 OnConflict: TypeAlias = Literal["qualify", "skip", "override"]
 By: TypeAlias = Literal["model", "user"]
 Action: TypeAlias = Literal["allow", "ask", "deny"]
