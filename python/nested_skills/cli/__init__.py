@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -35,6 +36,9 @@ def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if argv[:1] == ["hook"] and not {"-h", "--help"} & set(argv):
         # A hook runs around every tool call: argparse is too slow for it, and its status 2 would block the tool.
+        if is_whole_process:
+            # It ends within milliseconds, before collecting garbage could pay.
+            gc.disable()
         from .hook import hook
 
         hook(argv[1:], is_whole_process)

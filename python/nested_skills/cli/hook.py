@@ -13,8 +13,6 @@ from ..base.printable import one_line
 from ..driver.verdict import undecided
 from ..hosts.abilities import HOOK_HOSTS
 from ..hosts.hooks import hook_host
-from ..hosts.hooks.answer import answer
-from ..hosts.hooks.before import reply_for
 from ..hosts.hooks.event import Event
 
 TYPE_CHECKING = False
@@ -46,8 +44,12 @@ def hook(words: list[str], is_whole_process: bool = False) -> None:
     event = None
     try:
         event = _read_event(words)
+        if not event.name:
+            return
         if event.kind == "before" and is_whole_process:
             _answer_in_time(event)
+        from ..hosts.hooks.answer import answer
+
         reply = answer(event)
     except (Exception, KeyboardInterrupt) as error:
         message = one_line(f"nested-skills hook: {error or type(error).__name__}")
@@ -64,6 +66,8 @@ def hook(words: list[str], is_whole_process: bool = False) -> None:
 
 
 def _undecided(event: Event, why: str) -> Json:
+    from ..hosts.hooks.before import reply_for
+
     call = [event.tool, event.arguments] if event.tool else str(event.arguments)
     return reply_for(event, undecided(call, why.removeprefix("nested-skills hook: "))) if event.kind == "before" else {}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from .. import _core
 from ..base.folders import project_root
@@ -14,7 +15,6 @@ from ..session.session import Session, open_session
 from ..settings.config import read_settings
 from ..settings.options import INTEGRATION_DEFAULTS, Settings
 from .driver import Driver
-from .usage import UsageLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .._core import Index
     from ..settings.events import Event
     from ..settings.types import ConversationOptions
+    from .usage import UsageLog
 
 
 class Project:
@@ -82,11 +83,15 @@ class Project:
         # An untrusted folder may be anything, such as `/`, so it is never walked.
         return open_session(index or self.root, settings, state, may_walk=self.trusted)
 
-    def _recording(self, also: Callable[[Event], object] | None) -> Callable[[Event], None]:
-        log = UsageLog(self.root, self.host)
+    @cached_property
+    def _usage(self) -> UsageLog:
+        from .usage import UsageLog
 
+        return UsageLog(self.root, self.host)
+
+    def _recording(self, also: Callable[[Event], object] | None) -> Callable[[Event], None]:
         def record(event: Event) -> None:
-            log.record(event)
+            self._usage.record(event)
             if also:
                 also(event)
 

@@ -19,13 +19,13 @@ from ..policy.access import Access
 from ..settings import checks, hints
 from ..settings.options import DISCOVERY, PROGRAM, SESSION, Settings
 from ..text.announcement import Announcement
-from .announcing import Announcer
 from .listing import Listing
 from .saving import read_conversation, read_state, saved_state
 from .state import SessionState, key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .announcing import Announcer
     from .lookup import Lookup
 
 Known = Callable[[Skill], bool]
@@ -177,6 +177,8 @@ class Session:
         return self._listing.why_hidden(skill) is None
 
     def _announcer(self) -> Announcer:
+        from .announcing import Announcer
+
         return Announcer(self._listing, self.report)
 
     def load(self, name: str, *, by: hints.By = "model", ask: hints.Ask | None = None, arguments: str = "") -> str:

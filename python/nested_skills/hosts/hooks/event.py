@@ -7,7 +7,6 @@ import os
 from ... import _core
 from ...base.folders import project_root
 from ...base.paths import is_within
-from ...driver.project import Project
 from ...toolcalls import paths
 from ..abilities import HOSTS
 from ..switches import HostSwitch
@@ -17,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ...driver.project import Project
     from .host import HookHost
 
 
@@ -53,6 +53,8 @@ class Event:
 
     def project(self, remembered: str) -> Project:
         """`remembered` is where an earlier event showed the agent to have started."""
+        from ...driver.project import Project
+
         directory, root = self.project_directory(remembered), self.root
         if root and self._only_inside and not is_within(os.path.realpath(directory), os.path.realpath(root)):
             root = None

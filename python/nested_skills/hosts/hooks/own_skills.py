@@ -9,7 +9,6 @@ from ... import _core
 from ..._core import Skill
 from ...base.paths import is_within, upward
 from ...driver.host_skills import HostSkills
-from ...driver.loading import as_far_as_read
 from ...driver.project import Project
 from ...toolcalls.touches import Touches
 from .host import HookHost
@@ -76,6 +75,8 @@ class OwnSkills(HostSkills):
 
 def _files_named(name: str, container: str) -> Iterator[str]:
     """A host knows a skill by its folder's name or by its own."""
+    from ...driver.loading import as_far_as_read
+
     for folder in sorted(os.listdir(container)) if os.path.isdir(container) else ():
         file = os.path.join(container, folder, "SKILL.md")
         if os.path.isfile(file) and name in (folder, *(skill.name for skill in as_far_as_read(file))):
