@@ -92,12 +92,13 @@ def test_start(race, tree, root):
     assert b"additionalContext" in outcome.results[SUBJECT]
 
 
+@pytest.mark.parametrize("line", ["cat src/a.ts", "echo x > src/a.ts", "npm test"])
 @pytest.mark.parametrize("name", ["PreToolUse", "PostToolUse"])
-def test_tool_call_with_5000_root_skills(race, name):
+def test_tool_call_with_5000_root_skills(race, name, line):
     agent = Agent(trees.tree("one-scope") / "packages/api")
     agent.command = [*COMMANDS["command"], "--root", str(agent.root)]
     assert b"more skills" in agent.send("SessionStart")
-    outcome = race(f"hook, {name}, 5,000 root skills", lambda: agent.send(name, "cat src/a.ts"), {BARE: python()})
+    outcome = race(f"hook, {name} of `{line}`, 5,000 root skills", lambda: agent.send(name, line), {BARE: python()})
     assert outcome.at_most(5, BARE).results[SUBJECT] == b""
 
 

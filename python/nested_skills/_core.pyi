@@ -258,6 +258,9 @@ def superproject(directory: _Path) -> str | None:
 def is_worktree(directory: _Path) -> bool:
     """Whether `directory` is the top of a git worktree. An empty or damaged `.git` makes none."""
 
+def links_in(containers: Sequence[_Path]) -> tuple[list[str], list[str]]:
+    """Where the links to and in these containers lead, and which of them lead to nothing."""
+
 def private_entries(folder: _Path) -> list[str]:
     """The `.env` files, dependency folders and git-ignored entries in a skill's folder, by their paths from it."""
 

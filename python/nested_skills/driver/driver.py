@@ -14,6 +14,7 @@ from ..text.announcement import Announcement
 from ..text.escaping import without_tags
 from ..toolcalls.tools import declared_tools
 from ..toolcalls.touches import Touches, in_message, in_tool_call
+from .additions import Additions
 from .consent import Consent
 from .host_skills import HostSkills
 from .snapshots import IN_THIS_PROCESS
@@ -21,7 +22,6 @@ from .verdict import Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .additions import Additions
     from .guard import Guard
 
 LOAD_TOOL = "load_skill"
@@ -197,8 +197,6 @@ class Driver:
 
         `files` are those that the host attached to the message.
         """
-        from .additions import Additions
-
         session, additions = self.session, Additions()
         call = in_message(text, directory or session.directory, session.mount, files)
 

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
 _MAX_LINKS_IN_A_PATH = 40
-_MAX_FOLDERS_SEARCHED = 10_000
 # These go by name, for a shell's `$XDG_CONFIG_HOME/…`, whose value a hook cannot know.
 _OURS_BY_NAME = (
     *(
@@ -150,8 +149,10 @@ class Protected:
     def _follow_links_around(self, real: str) -> None:
         """Learns where the containers that could link to a path lead."""
         if not self._seen_folders:
-            self._index = self._index.refresh(*self._scopes) if self._scopes else self._index
-            self._follow_links_in([global_container(), *_containers_of(self._index)])
+            touched = (os.path.normpath(os.path.join(self._root, scope)) for scope in self._scopes)
+            owners = {owner for scope in touched for owner in upward(scope, self._root)}
+            near = (f"{owner}{os.sep}{container}" for owner in owners for container in self._containers)
+            self._follow_links_in([global_container(), *near, *_containers_of(self._index)])
         is_in_skill = os.path.basename(real).casefold() == "skill.md"
         for folder in dict.fromkeys([self._root, *upward(real, self._root)]):
             if folder not in self._seen_folders:
@@ -166,23 +167,10 @@ class Protected:
             self._follow_links_in(_containers_of(self._index.refresh()))
 
     def _follow_links_in(self, containers: Iterable[str]) -> None:
-        existing = [os.path.normpath(container) for container in containers if os.path.lexists(container)]
-        pending = list(map(os.path.realpath, existing))
-        self._links.update(map(_comparable, set(pending).difference(existing)))
-        for folder in pending:
-            if folder in self._searched or len(self._searched) >= _MAX_FOLDERS_SEARCHED:
-                continue
-            self._searched.add(folder)
-            try:
-                entries = list(os.scandir(folder))
-            except OSError:
-                continue
-            for entry in entries:
-                if entry.is_symlink():
-                    pending.append(target := os.path.realpath(entry.path))
-                    self._links.add(_comparable(target))
-                elif entry.is_dir() and entry.name not in ("node_modules", ".git", ".venv"):
-                    pending.append(entry.path)
+        new = set(map(os.path.normpath, containers)) - self._searched
+        self._searched |= new
+        targets, dangling = _core.links_in(list(new))
+        self._links.update(map(_comparable, [*targets, *map(os.path.realpath, dangling)]))
 
 
 def has_skill_file(folder: str) -> bool:

@@ -24,6 +24,7 @@ mod head;
 mod held;
 mod index;
 mod keys;
+mod links;
 mod lint;
 mod locate;
 mod options;
@@ -52,6 +53,7 @@ pub use git::{is_git_ignored, is_worktree, main_worktree, superproject, worktree
 pub use head::name_problem;
 pub use index::Index;
 pub use keys::{deciding_keys, wildcard_matches};
+pub use links::{Links, links_in};
 pub use options::{DEFAULT_CONTAINERS, GLOBAL_CONTAINER, Options, Strictness};
 pub use resources::private_entries;
 pub use scope::{Scope, name_of};

@@ -153,6 +153,13 @@ mod _core {
     }
 
     #[pyfunction]
+    fn links_in(py: Python, containers: Vec<PathBuf>) -> (Vec<OsString>, Vec<OsString>) {
+        let core::Links { targets, dangling } = py.detach(|| core::links_in(&containers));
+        let texts = |paths: Vec<PathBuf>| paths.into_iter().map(PathBuf::into_os_string).collect();
+        (texts(targets), texts(dangling))
+    }
+
+    #[pyfunction]
     fn is_git_ignored(directory: PathBuf) -> bool {
         core::is_git_ignored(&directory)
     }
