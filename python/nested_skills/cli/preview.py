@@ -68,6 +68,8 @@ def run_catalog(arguments: Namespace) -> int:
     ):
         print(text)
     print_diagnostics([fault for fault in session.index.diagnostics if fault.severity == "error"])
+    if announcements and session.settings.stable_prompt and not (arguments.announcements or arguments.json):
+        complain("the catalog is fixed, so a touch's skills are announced instead. To see that, add --announcements")
     if omitted:
         complain(f"{counted(len(omitted), 'skill')} did not fit in the budget: {first_few([s.id for s in omitted], 5)}")
     return 0
