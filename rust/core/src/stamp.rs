@@ -93,7 +93,6 @@ mod platform {
                 .trusted_stamp(|| rustix::fs::fstatfs(file).ok())
         }
 
-        #[cfg(target_os = "linux")]
         pub(crate) fn of_directory(directory: &OwnedFd) -> Option<Self> {
             Status::from(rustix::fs::fstat(directory).ok()?).trusted_stamp(|| rustix::fs::fstatfs(directory).ok())
         }
