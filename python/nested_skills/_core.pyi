@@ -238,7 +238,27 @@ def wildcard_matches(pattern: str, text: str) -> bool:
     """The wildcards are `*` and `?`."""
 
 def real_path(path: _Path) -> str:
-    """A much quicker `os.path.realpath` for a path that exists. Any other comes back unchanged."""
+    """The identity of a place: absolute, with links resolved, and each name that exists spelled as it is stored."""
+
+def as_stored(path: _Path) -> str:
+    """An absolute path with each name that exists spelled as it is stored. Links stay links."""
+
+def folded(text: str) -> str:
+    """The same for all texts that differ only in letter case and Unicode form."""
+
+def is_link(path: _Path) -> bool:
+    """Whether it is a symbolic link or a junction."""
+
+@final
+class Lock:
+    """The only holder of a lock file, until it is closed or the process ends."""
+
+    def __new__(cls, path: _Path, *, wait: bool = True) -> Lock:
+        """Without `wait`, another holder raises `OSError`."""
+
+    def close(self) -> None: ...
+    def __enter__(self) -> Lock: ...
+    def __exit__(self, *_exception: object) -> None: ...
 
 def exchange(one: _Path, other: _Path) -> bool:
     """Swaps two paths in one step. False, with nothing changed, if that cannot be done."""

@@ -4,10 +4,12 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
-from nested_skills.base.atomic import lock, temporary_name, write_atomically
+from nested_skills._core import Lock
+from nested_skills.base.atomic import temporary_name, write_atomically
 
 KILLED_WHILE_WRITING = """
 import os, sys
@@ -48,6 +50,24 @@ def test_a_request_to_end_waits_for_the_write(root, file):
 def test_the_next_write_removes_a_killed_writers_copy_and_no_live_ones(root, file):
     subprocess.call([sys.executable, "-c", KILLED_WHILE_WRITING, str(signal.SIGKILL.value)], cwd=root)
     assert (file.read_text(), len(os.listdir(root))) == ("old", 2)
-    with lock(temporary_name(str(file))) as live:
+    with Lock(live := temporary_name(str(file))):
         write_atomically(file, b"new")
-    assert sorted(map(str, root.iterdir())) == [str(file), live.name]
+    assert sorted(map(str, root.iterdir())) == [str(file), live]
+
+
+def test_a_write_outlasts_a_reader_that_has_the_file_open(file):
+    with file.open() as reader:
+        threading.Timer(0.05, reader.close).start()
+        write_atomically(file, b"new", durable=False)
+    assert file.read_text() == "new"
+
+
+def test_a_lock_has_one_holder_and_passes_to_the_next(root):
+    with Lock(root / "lock"):
+        with pytest.raises(BlockingIOError):
+            Lock(root / "lock", wait=False)
+        waiting = threading.Thread(target=lambda: Lock(root / "lock").close())
+        waiting.start()
+        waiting.join(0.05)
+        assert waiting.is_alive()
+    waiting.join()

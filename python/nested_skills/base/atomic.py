@@ -4,35 +4,33 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
-from .paths import upward
+from .._core import Lock
+from .paths import is_link, real_path, upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import BinaryIO
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
 
 _LEFTOVER = r"\.[0-9a-f]{12}\.tmp"
+_HAS_BUSY_FILES = sys.platform == "win32"
+_PATIENCE = 2  # seconds
 
 
-def lock(path: str, *, wait: bool = True) -> BinaryIO:
-    """Becomes the only holder of a lock file, until the result is closed or the process ends.
-
-    Without `wait`, another holder raises `OSError`. Importing `filelock` would take longer than a whole command.
-    """
-    file = open(path, "ab")  # noqa: SIM115
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except BaseException:
-        file.close()
-        raise
-    return file
+def patiently(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file that another process has open, or to open one that is being replaced."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if not _HAS_BUSY_FILES or time.monotonic() > deadline:
+                raise
+        time.sleep(0.002)
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, *, mode: int = 0o666, durable: bool = True) -> None:
@@ -41,7 +39,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, *, mode: int = 0
     `durable` is for a user's own files: the data survives a power cut, and a kill leaves no copy behind for good.
     Without it the call is much quicker.
     """
-    target = os.path.realpath(path)
+    target = real_path(path)
     os.makedirs(os.path.dirname(target), exist_ok=True)
     if durable:
         remove_leftovers(target)
@@ -70,7 +68,7 @@ def _replace(target: str, data: bytes, mode: int, durable: bool) -> None:
                 os.fsync(file.fileno())
             if sys.platform == "win32":
                 file.close()  # An open file cannot be renamed there.
-            os.replace(temporary, target)
+            patiently(lambda: os.replace(temporary, target))
     finally:
         if os.path.exists(temporary):
             os.remove(temporary)
@@ -96,7 +94,7 @@ def leftovers(folder: str, name: str) -> list[str]:
 
     entries = os.listdir(folder) if os.path.isdir(folder) else []
     paths = (os.path.join(folder, entry) for entry in entries if re.fullmatch(name + _LEFTOVER, entry))
-    return [path for path in paths if not os.path.islink(path)]
+    return [path for path in paths if not is_link(path)]
 
 
 def remove_leftovers(path: str) -> None:
@@ -104,10 +102,10 @@ def remove_leftovers(path: str) -> None:
     import re
     from contextlib import suppress
 
-    folder, name = os.path.split(os.path.realpath(path))
+    folder, name = os.path.split(real_path(path))
     for leftover in leftovers(folder, re.escape(name)):
         with suppress(OSError):
-            lock(leftover, wait=False).close()
+            Lock(leftover, wait=False).close()
             os.remove(leftover)
 
 

@@ -3,7 +3,7 @@
 import os
 
 from .. import _core
-from .paths import is_within
+from .paths import is_within, real_path
 
 PROJECT_FILE = "nested-skills.toml"
 _NOWHERE = os.path.abspath(os.devnull)
@@ -18,6 +18,12 @@ def home_folder() -> str:
     return os.path.normpath(home) if os.path.isabs(home) else _NOWHERE
 
 
+def expand_home(path: str) -> str:
+    """`path`, with `home_folder` in place of a leading `~`."""
+    first, _, rest = path.replace(os.sep, "/").partition("/")
+    return os.path.normpath(f"{home_folder()}/{rest}") if first == "~" else path
+
+
 def require_home(path: str) -> None:
     """Raises `OSError` if `path` lies in the user's home, and there is none."""
     if is_within(path, _NOWHERE):
@@ -26,7 +32,7 @@ def require_home(path: str) -> None:
 
 def holds_home(folder: str) -> bool:
     """Whether a real path is the user's home, a folder above it, or the top of a file system."""
-    return os.path.dirname(folder) == folder or is_within(_core.real_path(home_folder()), folder)
+    return os.path.dirname(folder) == folder or is_within(real_path(home_folder()), folder)
 
 
 def _own_folder(variable: str, on_windows: str, in_home: str) -> str:
@@ -59,5 +65,5 @@ def global_container() -> str:
 
 def project_root(directory: str = ".") -> str:
     """The git worktree around `directory`, else that directory."""
-    real = os.path.realpath(directory)
+    real = real_path(directory)
     return _core.worktree_around(real) or real

@@ -1,8 +1,15 @@
-"""Paths as strings, for code that runs in hooks and cannot afford to import `pathlib`."""
+"""Paths as strings, for code that runs in hooks and cannot afford to import `pathlib`.
+
+Paths are compared as text, so each goes through `real_path` first. `os.path.realpath` would not do: on a Mac it keeps
+the letter case that was typed, and on Windows it can write a drive in another way than the core does.
+"""
 
 from __future__ import annotations
 
 import os
+
+from .. import _core
+from .._core import real_path as real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,3 +43,15 @@ def real_among_siblings(path: str, resolve: Callable[[str], str]) -> str:
     if name in ("", ".", "..") or os.name == "nt" or os.path.islink(path):
         return resolve(path)
     return os.path.join(resolve(parent), name)
+
+
+def is_link(path: str) -> bool:
+    """Unlike `os.path.islink`, true for a junction too."""
+    return is_nameable(path) and _core.is_link(path)
+
+
+def walk(top: str) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As `os.walk`, but it enters no link: neither a junction, nor `top` itself."""
+    for parent, folders, files in () if is_link(top) else os.walk(top):
+        yield parent, folders, files
+        folders[:] = [name for name in folders if not is_link(os.path.join(parent, name))]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import io
 import sys
 from importlib import import_module
@@ -18,9 +19,10 @@ class UsageError(Exception):
 
 
 def dispatch(argv: list[str]) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A pipe's default encoding may lack characters that skills use.
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe's default encoding may lack characters that skills use.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors=errors)
     parser = argparse.ArgumentParser(
         prog="nested-skills",
         description="Find agent skills anywhere in a monorepo, and keep each out of the prompt until it is needed.",
@@ -40,7 +42,9 @@ def dispatch(argv: list[str]) -> int:
             command.set_defaults(run=getattr(module, f"run_{name}"))
     arguments = parser.parse_args(argv)
     try:
-        return int(arguments.run(arguments))
+        status = int(arguments.run(arguments))
+        sys.stdout.flush()
+        return status
     except (UsageError, ConfigError) as error:
         complain(str(error))
         return 2
@@ -49,5 +53,8 @@ def dispatch(argv: list[str]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and not (error.filename or error.winerror):
+            # This is how Windows reports a write to a pipe that nobody reads.
+            raise BrokenPipeError from None
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return 1

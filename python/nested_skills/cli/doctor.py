@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from .. import _core
 from ..base.atomic import why_not_writable
 from ..base.folders import holds_home
+from ..base.paths import real_path
 from ..base.shells import quoted
 from ..base.wording import counted
 from ..discovery.validation import broken_skills
@@ -54,7 +54,7 @@ def run_doctor(arguments: Namespace) -> int:
     checkups = [_examine(host, root, trusted) for host in HOSTS]
     problems = [trust.problem] if trust.problem else []
     if not trusted and not problems and any(checkup.installed for checkup in checkups):
-        wanted = folder_to_trust(root, os.getcwd()) or root
+        wanted = folder_to_trust(root, real_path(".")) or root
         problems.append(f"This project's skills are off. To turn them on: nested-skills trust {quoted(wanted)}")
     if reason := why_not_writable(state_folder()):
         problems.append(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from .. import _core
+from ..base.paths import is_link, real_path
 from ..base.printable import one_line
 from ..base.wording import counted, first_few
 from ..errors import InvalidSkillError, SkillError, SkillExistsError
@@ -124,8 +125,8 @@ def run_remove(arguments: Namespace) -> int:
     index = _index(Project(arguments))
     skill = choose_even_broken(arguments.name, index)
     folder = os.path.dirname(skill.location)
-    if os.path.islink(folder):
-        what = f"the link {short_path(folder)}, but not its target {short_path(os.path.realpath(folder))}"
+    if is_link(folder):
+        what = f"the link {short_path(folder)}, but not its target {short_path(real_path(folder))}"
     else:
         held = ", with ".join([counted(len(files_in(folder)), "file"), *others_in(folder)])
         what = f"{short_path(folder)} ({held})"

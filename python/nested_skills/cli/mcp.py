@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import os
 
-from ..base.paths import is_within
+from ..base.paths import is_within, real_path
 from .flags import add_root
 from .output import complain
 from .project import root_of
@@ -24,6 +23,6 @@ def run_mcp(arguments: argparse.Namespace) -> int:
         # Without the SDK, or with an older one.
         complain(f"the MCP server needs its extra ({error}). Install it with: pip install 'nested-skills[mcp]'")
         return 1
-    here = os.getcwd()
+    here = real_path(".")
     SkillServer(here if is_within(here, root) else root, root, warn=complain).run()
     return 0

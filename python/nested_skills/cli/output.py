@@ -6,6 +6,7 @@ import os
 import sys
 from itertools import islice
 
+from ..base.paths import real_path
 from ..base.printable import one_line
 
 TYPE_CHECKING = False
@@ -104,4 +105,4 @@ def print_diagnostics(diagnostics: Sequence[Diagnostic]) -> None:
 
 def short_path(path: str) -> str:
     """Relative to the current directory, if it is inside it."""
-    return path.removeprefix(os.path.join(os.getcwd(), ""))
+    return path.removeprefix(os.path.join(real_path("."), ""))

@@ -7,6 +7,7 @@ import sys
 
 from .._core import Index
 from ..base.folders import PROJECT_FILE
+from ..base.paths import real_path
 from ..base.shells import quoted
 from ..base.wording import counted
 from ..discovery.validation import files_outside
@@ -30,4 +31,4 @@ def point_out_files_outside(index: Index) -> int:
 
 
 def _as_typed(folder: str) -> str:
-    return "." if folder == os.getcwd() else short_path(folder)
+    return "." if folder == real_path(".") else short_path(folder)

@@ -7,7 +7,7 @@ import os
 
 from .. import _core
 from ..base.folders import project_root
-from ..base.paths import is_within
+from ..base.paths import is_within, real_path
 from ..settings.config import read_settings
 from ..settings.options import DISCOVERY, INTEGRATION_DEFAULTS
 from .dispatch import UsageError
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def root_of(arguments: argparse.Namespace) -> str:
-    root = project_root() if arguments.root is None else os.path.realpath(arguments.root)
+    root = project_root() if arguments.root is None else real_path(arguments.root)
     if not os.path.isdir(root):
         problem = "is not a directory" if os.path.exists(root) else "does not exist"
         raise UsageError(f"the root {arguments.root} {problem}")
@@ -38,7 +38,7 @@ class Project:
         except ValueError as error:
             raise UsageError(str(error)) from None
         self.settings = INTEGRATION_DEFAULTS.overlaid(read_settings(self.root)).overlaid(flags)
-        here = os.getcwd()
+        here = real_path(".")
         self.directory = here if is_within(here, self.root) else self.root
         """Where the user is; the root if they are outside it."""
         self._here = here
@@ -48,7 +48,7 @@ class Project:
         from_here, from_directory = os.path.join(self._here, typed), os.path.join(self.directory, typed)
         if from_here == from_directory:
             return from_here
-        leads_inside = is_within(os.path.realpath(from_here), self.root)
+        leads_inside = is_within(real_path(from_here), self.root)
         return from_here if leads_inside else from_directory
 
     def discover(self) -> _core.Index:

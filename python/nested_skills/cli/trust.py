@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..base.folders import holds_home, project_root
-from ..base.paths import is_within
+from ..base.paths import is_within, real_path
 from ..errors import ConfigError
 from ..policy.trust import folder_to_trust, revoke_trust, trust, trust_rules, untrusted_folders
 from ..settings.config import read_settings
@@ -49,7 +49,7 @@ def run_trust(arguments: Namespace) -> int:
 
 def _unnamed(revoking: bool) -> str:
     root = project_root()
-    folder = folder_to_trust(root, os.path.realpath("."))
+    folder = folder_to_trust(root, real_path("."))
     if folder is None and not revoking:
         raise UsageError(f"this would trust all of {root}. Run it in a project, or name it: nested-skills trust {root}")
     return folder or root

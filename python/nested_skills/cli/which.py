@@ -7,6 +7,8 @@ import sys
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from .._core import folded
+from ..base.paths import is_link
 from ..base.printable import one_line
 from ..discovery.explanation import explain, shadowed
 from .flags import add_discovery, add_json
@@ -47,13 +49,17 @@ def run_which(arguments: Namespace) -> int:
 
 def _read_paths() -> list[str]:
     """One a line, or ended by NUL as with `git ls-files -z`."""
-    text = os.fsdecode(sys.stdin.buffer.read() if sys.stdin else b"").removeprefix("\ufeff")
+    text = (
+        (sys.stdin.buffer.read() if sys.stdin else b"")
+        .decode(sys.getfilesystemencoding(), "surrogateescape")
+        .removeprefix("\ufeff")
+    )
     return list(filter(None, text.split("\0") if "\0" in text else text.replace("\r\n", "\n").split("\n")))
 
 
 def _covering_ids(index: Index, project: Project, paths: list[str]) -> list[tuple[str, list[str]]]:
     """Ordinary files share the answer of their folder, whose links are resolved once."""
-    scopes = {skill.scope for skill in index.skills}
+    scopes = {folded(skill.scope) for skill in index.skills if skill.scope}
 
     @cache
     def answer(typed: str) -> tuple[str, str | None, list[str]]:
@@ -65,8 +71,8 @@ def _covering_ids(index: Index, project: Project, paths: list[str]) -> list[tupl
     for path in paths:
         name = path.replace(os.sep, "/").rpartition("/")[2]
         folder, place, ids = answer(path.removesuffix(name))
-        is_scope = f"{place}/{name}".removeprefix("./") in scopes
-        if place is None or name == ".." or is_scope or os.path.islink(folder + name):
+        is_scope = folded(f"{place}/{name}".removeprefix("./")) in scopes
+        if place is None or name == ".." or is_scope or is_link(folder + name):
             ids = answer(path)[2]
         results.append((path, ids))
     return results

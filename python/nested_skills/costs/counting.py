@@ -6,7 +6,7 @@ from itertools import islice
 
 from .. import _core
 from .._core import Skill
-from ..base.paths import real_among_siblings
+from ..base.paths import real_among_siblings, real_path
 from ..base.printable import printable
 from ..text.specification import xml_parts
 
@@ -31,7 +31,7 @@ class Counter:
         """The tokens of what `compat.to_prompt` gives for `skills`, whose files are not read again."""
         if not skills:
             return 0
-        resolve = lru_cache(_core.real_path)
+        resolve = lru_cache(real_path)
         parts = xml_parts((skill.name, skill.description, _real_file(skill, resolve)) for skill in skills)
         # o200k counts add up exactly at a line that starts with "<". Another tokenizer's may not.
         return self._own("".join(parts)) if self._own else sum(self.each(parts))

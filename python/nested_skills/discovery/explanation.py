@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .. import _core
 from .._core import Index, Skill
+from ..base.paths import real_path
 from ..settings import hints
 from .validation import skill_files_at
 
@@ -41,11 +42,11 @@ def explain(index: Index, path: hints.StrPath) -> Explanation | None:
     subject = Path(files[0]).parent if files else Path(absolute)
     if around and not files and not _is_stray(subject, index.skills_in(around[0])):
         return None
-    real = os.path.realpath(files[0]) if files else None
+    real = real_path(files[0]) if files else None
     # Resolving every skill's links would be slow, and only a namesake can be the same file.
     read = _core.read_skill(files[0], "lenient") if files else (None, [])
     name = read[0].name if read[0] else None
-    skills = [skill for skill in index.skills if skill.name == name and os.path.realpath(skill.location) == real]
+    skills = [skill for skill in index.skills if skill.name == name and real_path(skill.location) == real]
     faults = [
         f"{os.path.relpath(fault.path, index.location)}{f':{fault.line}' if fault.line else ''}: {fault.message}"
         for fault in index.diagnostics

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from .. import _core
-from ..base.paths import upward
+from ..base.paths import real_path, upward
 from ..settings import hints
 from ..settings.options import ValidationSettings, for_core
 
@@ -44,10 +44,10 @@ class Examination:
         named = {file for path in chosen for folder in _skill_folders(path, options) for file in skill_files_at(folder)}
         self.files = {file for file in self.files if _is_within(file, chosen)}
         self.faults = {fault for fault in self.faults if _is_within(str(fault.path), chosen)}
-        walked = set(map(_core.real_path, [*self.files, *(str(fault.path) for fault in self.faults)]))
+        walked = set(map(real_path, [*self.files, *(str(fault.path) for fault in self.faults)]))
         for file in sorted(named):
-            if _core.real_path(file) not in walked:
-                walked.add(_core.real_path(file))
+            if real_path(file) not in walked:
+                walked.add(real_path(file))
                 self.files.add(file)
                 self.faults.update(_core.read_skill(file, "validate")[1])
 
@@ -75,8 +75,8 @@ def files_outside(index: _core.Index) -> list[str]:
     if not (files := index._outside()):
         return []
     known = [*(skill.location for skill in index.skills), *(str(fault.path) for fault in index.diagnostics)]
-    loaded = {os.path.dirname(_core.real_path(file)) for file in known if _is_skill_file(file)}
-    return [file for file in files if not _is_within(_core.real_path(file), loaded)]
+    loaded = {os.path.dirname(real_path(file)) for file in known if _is_skill_file(file)}
+    return [file for file in files if not _is_within(real_path(file), loaded)]
 
 
 def broken_skills(index: _core.Index) -> int:

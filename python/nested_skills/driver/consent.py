@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable
+
+from ..base.paths import real_path
 
 _DOUBT = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
 
@@ -32,7 +33,7 @@ class Consent:
         self.allows_changes = allows_changes(message)
 
     def invoke(self, file: str) -> None:
-        self.invoked.add(os.path.realpath(file))
+        self.invoked.add(real_path(file))
 
     def has_invoked(self, file: str) -> bool:
-        return os.path.realpath(file) in self.invoked
+        return real_path(file) in self.invoked

@@ -7,7 +7,7 @@ import os
 from .. import _core
 from .._core import Index, Skill
 from ..base.folders import PROJECT_FILE, user_file
-from ..base.paths import is_within
+from ..base.paths import is_within, real_path
 from ..base.printable import one_line
 from ..errors import ConfigError
 from ..policy.access import Access
@@ -50,21 +50,24 @@ def _mention(skill: Skill, session: Session) -> str:
 
 def skills_at(file: str, index: Index) -> list[Skill]:
     """The skills whose rules hold for reading `file`: none, unless it is a skill's file."""
-    real = os.path.realpath(file)
+    real = real_path(file)
     if "skill.md" not in (os.path.basename(file).casefold(), os.path.basename(real).casefold()):
         return []
+    file = _core.as_stored(file)
     # Where a link sits and where it leads may be different scopes.
     inside = (os.path.relpath(path, index.location) for path in (file, real) if is_within(path, index.location))
     around = next(filter(None, map(index._container_around, inside)), None)
     places = [place for place in (around and index.locate(around[0]), index.locate(real), ".") if place]
     index = index.refresh(*places)
     skills = list(dict.fromkeys(skill for place in places for skill in index.skills_for(place, shadowed=True)))
-    if same := [skill for skill in skills if _core.real_path(skill.location) == real]:
+    if same := [skill for skill in skills if real_path(skill.location) == real]:
         return same
     # A copy that lost to another container's, a broken skill, or one outside the project, obeys the rules for its name.
     containers = index._options()["containers"]
-    spellings = [path.replace(os.sep, "/") for path in (file, real)]
-    is_in_container = any(f"/{container}/" in spelling for container in containers for spelling in spellings)
+    spellings = [_core.folded(path.replace(os.sep, "/")) for path in (file, real)]
+    is_in_container = any(
+        _core.folded(f"/{container}/") in spelling for container in containers for spelling in spellings
+    )
     if not is_in_container or not os.path.isfile(real):
         return []
     alone = as_far_as_read(real, around[0] if around else None)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from functools import cached_property
 
 from .. import _core
 from ..base.folders import project_root
-from ..base.paths import is_within
+from ..base.paths import is_within, real_path
 from ..base.printable import one_line
 from ..errors import ConfigError
 from ..policy.trust import Trust, folder_to_trust
@@ -39,9 +38,9 @@ class Project:
     ) -> None:
         self.host = host
         """The name under which the use of skills is recorded. With none, nothing is."""
-        self.directory = os.path.realpath(directory)
+        self.directory = real_path(directory)
         """Where the agent started."""
-        self.root = os.path.realpath(root) if root else project_root(directory)
+        self.root = real_path(root) if root else project_root(directory)
         self._trust = Trust()
         self.trusted = self._trust.lacking(self.root) is None
         self.fault: ConfigError | None = None

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from ..base.atomic import write_atomically
 from ..base.folders import state_home
+from ..base.paths import is_link, real_path
 
 
 def note_file(path: str, content: bytes | None) -> None:
@@ -27,7 +28,7 @@ def note_file(path: str, content: bytes | None) -> None:
 def remove_file(path: str, emptied: bytes) -> None:
     """Once the last entry has left a file. A link is the user's too, and gets `emptied`."""
     content = _note(path)
-    if content is None and not os.path.islink(path):
+    if content is None and not is_link(path):
         os.remove(path)
     else:
         write_atomically(path, emptied if content is None else content)
@@ -56,4 +57,4 @@ def _set_note(path: str, content: bytes | None) -> None:
 
 
 def _note_file(path: str) -> str:
-    return os.path.join(state_home(), "empties", hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest())
+    return os.path.join(state_home(), "empties", hashlib.sha256(os.fsencode(real_path(path))).hexdigest())

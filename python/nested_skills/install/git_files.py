@@ -7,17 +7,18 @@ import re
 
 from ..base.atomic import write_atomically
 from ..base.folders import project_root
+from ..base.paths import real_path
 from .programs import find_program, output_of
 
 _MARK = b"# Written by nested-skills install, for this machine only.\n"
 
 
 def is_tracked(file: str) -> bool:
-    return bool(_git(file, "--literal-pathspecs", "ls-files", "--", os.path.realpath(file)))
+    return bool(_git(file, "--literal-pathspecs", "ls-files", "--", real_path(file)))
 
 
 def is_ignored(file: str) -> bool:
-    return bool(_git(file, "check-ignore", "--", os.path.realpath(file)))
+    return bool(_git(file, "check-ignore", "--", real_path(file)))
 
 
 def exclude(file: str) -> None:
@@ -38,7 +39,7 @@ def _exclusions(file: str) -> tuple[str, bytes, bytes]:
     top = _top(file)
     rules = _git(file, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
     rules = rules and os.path.join(top, rules)
-    pattern = re.sub(r"[\\*?\[\n]", r"\\\g<0>", os.path.relpath(os.path.realpath(file), top).replace(os.sep, "/"))
+    pattern = re.sub(r"[\\*?\[\n]", r"\\\g<0>", os.path.relpath(real_path(file), top).replace(os.sep, "/"))
     text = b""
     if os.path.isfile(rules):
         with open(rules, "rb") as stream:
@@ -47,7 +48,7 @@ def _exclusions(file: str) -> tuple[str, bytes, bytes]:
 
 
 def _top(file: str) -> str:
-    return project_root(os.path.dirname(os.path.realpath(file)))
+    return project_root(os.path.dirname(real_path(file)))
 
 
 def _git(file: str, *words: str) -> str:

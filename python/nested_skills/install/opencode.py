@@ -14,6 +14,7 @@ from contextlib import suppress
 from .. import _core
 from ..base.atomic import write_atomically
 from ..base.folders import home_folder
+from ..base.paths import is_link, real_path
 from ..errors import SkillError
 from ..hosts import opencode as adapter
 from ..hosts.opencode.native import config_folder
@@ -107,7 +108,7 @@ def problem(place: Place) -> str | None:
     if not _lists(place).has_entry():
         return f"opencode's configuration does not list {folder}. {again}"
     python = _read_json(folder, _PERSONAL).get("python")
-    if python and python != sys.executable and place.root and Trust().lacking(os.path.realpath(place.root)):
+    if python and python != sys.executable and place.root and Trust().lacking(real_path(place.root)):
         return f"{folder} names a program, which is not run because the project is not trusted. {again}"
     command = [python, "-E", "-P", "-m", "nested_skills"] if python and os.path.exists(python) else []
     if not (command := command or list(filter(None, [find_program("nested-skills")]))):
@@ -181,7 +182,7 @@ def _differs(folder: str) -> bool:
 
 
 def _is_ours(folder: str) -> bool:
-    return not os.path.islink(folder) and (_read(folder, "index.js") or _read(folder)).startswith(_SIGNATURE)
+    return not is_link(folder) and (_read(folder, "index.js") or _read(folder)).startswith(_SIGNATURE)
 
 
 def _is_shared(folder: str) -> bool:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from .. import _core
-from ..base.paths import is_within
+from ..base.paths import is_within, real_path
 from ..errors import InvalidSkillError, SkillExistsError, SkillFileError, SkillNotFoundError
 from ..settings import hints
 from .bundle import Bundle, BundledFile, lost_files, write_files
@@ -110,7 +110,7 @@ def preview_of(source: str, wanted: str | None, destination: Destination, *, for
 
 
 def _lies_in(path: str, folder: str) -> bool:
-    return is_within(os.path.abspath(path), folder) or is_within(os.path.realpath(path), real_entry(folder))
+    return is_within(os.path.abspath(path), folder) or is_within(real_path(path), real_entry(folder))
 
 
 def _name(bundle: Bundle, scratch: str) -> str:

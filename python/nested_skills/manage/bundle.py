@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .. import _core
-from ..base.paths import is_within, upward
+from ..base.paths import is_within, real_path, upward, walk
 from ..base.wording import first_few
 from ..discovery.validation import skill_files_at
 from ..errors import AmbiguousSkillError, InvalidSkillError, SkillNotFoundError
@@ -64,7 +64,7 @@ def read_file(path: str) -> bytes:
 
 def read_folder(folder: str) -> Bundle:
     """A link that stays inside the folder becomes a copy of its target. What is private to its machine is left out."""
-    top = os.path.realpath(folder)
+    top = real_path(folder)
     private = {os.path.normpath(os.path.join(top, entry)) for entry in _core.private_entries(top)}
     files: list[BundledFile] = []
     left_out = []
@@ -74,7 +74,7 @@ def read_folder(folder: str) -> Bundle:
         path, parent = pending.pop()
         check_size(seen := seen + 1)
         entry = os.path.join(parent, os.path.basename(path))
-        real = entry if entry in private else os.path.realpath(entry)
+        real = entry if entry in private else real_path(entry)
         leads_into_git = real != entry and ".git" in real.removeprefix(top).lower().split(os.sep)
         if leads_into_git or not is_within(real, top):
             raise InvalidSkillError(f"{path} is a link that leaves the skill's folder, so the skill is refused")
@@ -125,7 +125,7 @@ def choose_folder(top: str, wanted: str | None) -> str:
     """The folder, relative to `top`, of the skill with this name or at this path; of the only skill for `None`."""
     names: dict[str, str] = {}
     files: dict[str, str] = {}
-    for folder, folders, here in os.walk(top):
+    for folder, folders, here in walk(top):
         folders[:] = sorted(set(folders) - {".git", "node_modules"})
         if any(name.lower() == "skill.md" for name in here):
             path = os.path.relpath(folder, top).replace(os.sep, "/")

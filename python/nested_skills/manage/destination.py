@@ -6,18 +6,21 @@ import os
 
 from .. import _core
 from ..base.folders import global_container, home_folder, require_home
-from ..base.paths import is_within, upward
+from ..base.paths import is_link, is_within, real_path, upward, walk
 from ..discovery.view import index_of
 from ..errors import InvalidSkillError, SkillError, SkillExistsError
 from ..settings import hints
 from .staging import recover
 
 CONTAINER = os.path.join(".agents", "skills")
+_DEVICE_NAMES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
 
 
 def check_name(name: str) -> None:
     if problem := _core.name_problem(name.encode(errors="replace").decode()):
         raise InvalidSkillError(f"the name {name[:200]!r} {problem}")
+    if os.name == "nt" and name in _DEVICE_NAMES:
+        raise InvalidSkillError(f"the name {name!r} is reserved for a device on Windows; choose another")
 
 
 class Destination:
@@ -47,7 +50,7 @@ class Destination:
         if namesake := self.namesake(name):
             recover(namesake.folder_location)
             return namesake.folder_location
-        if not os.path.islink(folder) and any(_is_grouped_in(folder, skill) for skill in self._neighbours()):
+        if not is_link(folder) and any(_is_grouped_in(folder, skill) for skill in self._neighbours()):
             raise SkillExistsError(f"{folder} is a group of other skills, and is never replaced; move it first")
         return folder
 
@@ -74,14 +77,13 @@ def check_free(folder: str, name: str, remedy: str) -> None:
 
 def files_in(folder: str) -> list[str]:
     """Every file and link that deleting `folder` would delete, hidden ones too. Of a link, none."""
-    walk = () if os.path.islink(folder) else os.walk(folder)
-    paths = (os.path.join(parent, name) for parent, folders, files in walk for name in folders + files)
-    return [path for path in paths if os.path.islink(path) or not os.path.isdir(path)]
+    paths = (os.path.join(parent, name) for parent, folders, files in walk(folder) for name in folders + files)
+    return [path for path in paths if is_link(path) or not os.path.isdir(path)]
 
 
 def real_entry(path: str) -> str:
     """`path` with every link resolved but its own."""
-    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    return os.path.join(real_path(os.path.dirname(path)), os.path.basename(path))
 
 
 def _is_grouped_in(folder: str, skill: _core.Skill) -> bool:
@@ -92,10 +94,10 @@ def check_not_behind_link(folder: str, scope: str | None, index: _core.Index) ->
     """Refuses a folder in a linked scope, container or group. A link among a scope's own containers is none."""
     holder = os.path.dirname(folder)
     top = home_folder() if scope is None else None
-    link = next((path for path in upward(holder, top) if path != top and os.path.islink(path)), None)
+    link = next((path for path in upward(holder, top) if path != top and is_link(path)), None)
     containers = [] if scope is None else index._options()["containers"]
     own = (os.path.normpath(os.path.join(index.location, scope or "", container)) for container in containers)
-    if link and not any(is_within(os.path.realpath(holder), container) for container in own):
+    if link and not any(is_within(real_path(holder), container) for container in own):
         raise SkillError(
             f"{os.path.basename(folder)} is reached through the link {link}, and a link's target is never deleted; "
             f"remove that link, or {real_entry(folder)}"

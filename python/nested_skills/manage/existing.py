@@ -7,13 +7,14 @@ import shutil
 from collections.abc import Callable
 
 from .. import _core
-from ..base.paths import is_within
+from ..base.paths import is_link, is_within, real_path, walk
 from ..base.wording import did_you_mean, first_few
 from ..discovery.view import View, index_of
 from ..errors import AmbiguousSkillError, SkillError, SkillNotFoundError
 from ..settings import hints
 from .broken import BrokenSkill, broken_skill
 from .destination import check_not_behind_link, real_entry
+from .staging import discard
 
 
 def choose_skill(skill: _core.Skill | str, root: _core.Index | hints.StrPath = ".") -> _core.Skill:
@@ -64,7 +65,7 @@ def open_skill(
 
     file = choose_even_broken(skill, root).location
     for path in (os.path.dirname(file), file):
-        if os.path.islink(path) and not os.path.exists(path):
+        if is_link(path) and not os.path.exists(path):
             raise SkillError(f"{path} is a link to {os.readlink(path)}, which leads nowhere; mend it, or use `remove`")
     editor = (editor or os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip() or _usual_editor()
     if not editor:
@@ -103,17 +104,14 @@ def remove_skill(
         raise SkillError(f"{folder} also holds {first_few(others, 20)}; pass --force to delete that too")
     if confirm and confirm(skill) is not True:
         return None
-    if os.path.islink(folder):
-        os.unlink(folder)
-    else:
-        shutil.rmtree(folder)
+    discard(folder)
     return skill
 
 
 def others_in(folder: str) -> list[str]:
     """The other skills and the git repositories that would go with a skill's folder, in words."""
     others = []
-    for parent, folders, files in () if os.path.islink(folder) else os.walk(folder):
+    for parent, folders, files in walk(folder):
         place = os.path.relpath(parent, folder)
         if ".git" in folders + files:
             others.append(f"the git history in {os.path.normpath(os.path.join(place, '.git'))}")
@@ -132,4 +130,4 @@ def successor(removed: _core.Skill | BrokenSkill, index: _core.Index) -> _core.S
 def links_to(folder: str, index: _core.Index) -> list[str]:
     """The links that lead nowhere now that `folder` is gone."""
     links = (str(fault.path) for fault in index.diagnostics if fault.code == "dangling-link")
-    return [link for link in links if is_within(os.path.realpath(link), real_entry(folder))]
+    return [link for link in links if is_within(real_path(link), real_entry(folder))]

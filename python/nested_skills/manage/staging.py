@@ -1,4 +1,4 @@
-"""Putting a skill's folder in place whole or not at all, even if the process is killed."""
+"""Putting a skill's folder in place, or taking it away, whole or not at all, even if the process is killed."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import errno
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from .. import _core
-from ..base.atomic import Uninterrupted, leftovers, lock, temporary_name
-from ..base.paths import upward
+from ..base.atomic import Uninterrupted, leftovers, temporary_name
+from ..base.paths import is_link, upward, walk
 from ..errors import SkillExistsError
 
 # A stage is in the container, so that a rename stays on one file system. No agent looks for skills below this name.
@@ -29,7 +30,7 @@ def staged(folder: str, *, replace: bool = False) -> Iterator[str]:
     new = os.path.join(stage, _UNSEEN, name)
     try:
         os.makedirs(stage)
-        with lock(os.path.join(stage, _LOCK)):
+        with _core.Lock(os.path.join(stage, _LOCK)):
             os.makedirs(new)
             yield new
             with Uninterrupted():
@@ -44,6 +45,23 @@ def staged(folder: str, *, replace: bool = False) -> Iterator[str]:
                 os.rmdir(path)
 
 
+def discard(folder: str) -> None:
+    """Deletes a skill's folder; of a link, only the link. It is moved out of sight first, so no half of it stays."""
+    if is_link(folder):
+        os.unlink(folder)
+        return
+    recover(folder)
+    container, name = os.path.split(folder)
+    stage = temporary_name(os.path.join(container, f".{name}"))
+    os.mkdir(stage)
+    try:
+        with _core.Lock(os.path.join(stage, _LOCK)):
+            os.mkdir(os.path.join(stage, _UNSEEN))
+            os.rename(folder, os.path.join(stage, _UNSEEN, name))
+    finally:
+        _delete(stage)
+
+
 def recover(folder: str) -> None:
     """Clears away what a killed process had staged for `folder`, and puts back a skill that it had moved aside."""
     container, name = os.path.split(folder)
@@ -51,7 +69,7 @@ def recover(folder: str) -> None:
         # Its owner takes the lock before it makes this folder.
         if os.path.isdir(os.path.join(stage, _UNSEEN)):
             with suppress(OSError):
-                lock(os.path.join(stage, _LOCK), wait=False).close()
+                _core.Lock(os.path.join(stage, _LOCK), wait=False).close()
                 _clear(stage, folder)
 
 
@@ -69,4 +87,17 @@ def _clear(stage: str, folder: str) -> None:
     old = os.path.join(stage, _REPLACED)
     if os.path.lexists(old) and not os.path.lexists(folder):
         os.rename(old, folder)
-    shutil.rmtree(stage, ignore_errors=True)
+    with suppress(OSError):
+        _delete(stage)
+
+
+def _delete(folder: str) -> None:
+    """Also what is read-only, which git's objects are. Neither step follows a link or a junction."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.lexists(folder):
+        for parent, folders, files in walk(folder):
+            # Windows keeps a read-only file, and other systems whatever is in a read-only folder.
+            for path in (os.path.join(parent, name) for name in (folders + files if os.name == "nt" else folders)):
+                if not is_link(path):
+                    os.chmod(path, stat.S_IRWXU)
+        shutil.rmtree(folder)

@@ -11,7 +11,7 @@ import os
 from collections.abc import Iterable
 
 from ..base.mount import NO_MOUNT, Mount
-from ..base.paths import upward
+from ..base.paths import is_link, upward
 from ..text.escaping import attribute
 from .host_entries import has_our_entries, our_entries, present_text
 from .protected import Protected, has_skill_file, is_host_file
@@ -51,7 +51,7 @@ def why_consent_is_needed(
 
 def _takes_away(path: str, places: Protected) -> bool:
     """Removing a link takes nothing from where it leads, unless a container is reached through it."""
-    return (not os.path.islink(path) or places.leads_to_container(path)) and places.lie_below(path)
+    return (not is_link(path) or places.leads_to_container(path)) and places.lie_below(path)
 
 
 def _changes_entries(path: str, call: Touches, places: Protected) -> bool:

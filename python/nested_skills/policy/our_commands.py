@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ..base.paths import is_within
+from ..base.paths import is_within, real_path
 from ..text.escaping import attribute
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ def why_ours_needs_consent(call: Touches, root: str) -> str | None:
         # What the shell has yet to expand could be any command.
         effect = "may change skills or trust" if "$" in name else _EFFECTS.get(name)
         if name in ("load", "search") and set(_values(rest, "--by")) == {"model"}:
-            places = [os.path.realpath(os.path.join(directory, each)) for each in (".", *roots)]
+            places = [real_path(os.path.join(directory, each)) for each in (".", *roots)]
             is_inside = all(is_within(place, root) for place in places) and "$" not in "".join(roots)
             is_here = is_inside and not re.search(_MOVES_OUR_SETTINGS, str(call.arguments))
             effect = None if is_here else "from outside this project or its settings would not obey their rules"

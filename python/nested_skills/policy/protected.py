@@ -7,7 +7,7 @@ from functools import cached_property
 
 from .. import _core
 from ..base.folders import PROJECT_FILE, global_container, state_home, trust_file, user_file, user_folder
-from ..base.paths import is_nameable, is_within, upward
+from ..base.paths import is_link, is_nameable, is_within, real_path, upward
 from ..discovery.view import index_of
 from ..settings import hints
 from .host_entries import HOST_FILES, OWN_FILES, has_our_entries
@@ -73,10 +73,12 @@ class Protected:
         """The path with more and more of its links resolved, as a container may lie between two. The last is real."""
         if path not in self._spellings:
             folder, name = os.path.split(path)
-            if folder == path or name in ("", ".", "..") or os.path.islink(path) or path.count(os.sep) > 200:
-                found = [os.path.normpath(path), *_through_links(path), os.path.realpath(path)]
+            if folder == path or name in ("", ".", "..") or is_link(path) or path.count(os.sep) > 200:
+                found = [os.path.normpath(path), *_through_links(path), real_path(path)]
             else:
                 found = [os.path.join(spelling, name) for spelling in self.spellings(folder)]
+                if os.path.lexists(path):
+                    found.append(real_path(found[-1]))
             self._spellings[path] = list(dict.fromkeys(reversed(found)))[::-1]
         return self._spellings[path]
 
@@ -144,7 +146,7 @@ class Protected:
         ours = [user_folder(), user_file(), trust_file(), state_home(), os.path.join(self._root, PROJECT_FILE)]
         if os.path.isabs(caches := os.environ.get("XDG_CACHE_HOME", "")):
             ours.append(os.path.join(caches, "nested-skills"))
-        return tuple(_comparable(os.path.realpath(path)) for path in ours)
+        return tuple(_comparable(real_path(path)) for path in ours)
 
     def _follow_links_around(self, real: str) -> None:
         """Learns where the containers that could link to a path lead."""
@@ -170,7 +172,7 @@ class Protected:
         new = set(map(os.path.normpath, containers)) - self._searched
         self._searched |= new
         targets, dangling = _core.links_in(list(new))
-        self._links.update(map(_comparable, [*targets, *map(os.path.realpath, dangling)]))
+        self._links.update(map(_comparable, [*targets, *map(real_path, dangling)]))
 
 
 def has_skill_file(folder: str) -> bool:
@@ -194,7 +196,7 @@ def _containers_of(index: _core.Index) -> list[str]:
 
 def _through_links(path: str) -> Iterator[str]:
     for _ in range(_MAX_LINKS_IN_A_PATH):
-        link = next(filter(os.path.islink, reversed(list(upward(path)))), None)
+        link = next(filter(is_link, reversed(list(upward(path)))), None)
         if link is None:
             return
         path = os.path.join(os.path.dirname(link), os.readlink(link)) + path.removeprefix(link)
@@ -202,5 +204,5 @@ def _through_links(path: str) -> Iterator[str]:
 
 
 def _comparable(path: str) -> str:
-    """With a slash after each level. Letter case is ignored, as some file systems ignore it."""
-    return path.replace(os.sep, "/").casefold().rstrip("/") + "/"
+    """With a slash after each level. Letter case and Unicode form are ignored, as on some disks."""
+    return _core.folded(path.replace(os.sep, "/")).rstrip("/") + "/"

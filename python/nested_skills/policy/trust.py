@@ -13,7 +13,7 @@ import time
 
 from .. import _core
 from ..base.folders import global_container, holds_home, require_home, trust_file, user_folder
-from ..base.paths import is_within, upward
+from ..base.paths import is_nameable, is_within, real_path, upward
 from ..errors import SkillFileError, TrustStoreError
 from ..settings import hints
 
@@ -23,6 +23,27 @@ _REMEMBERED_FOR = 0.01  # seconds: long enough for thousands of calls, and short
 
 def trust_rules() -> dict[str, bool]:
     """Each folder that was trusted or revoked. Raises `TrustStoreError` if the store is damaged."""
+    return _respelled(_written_rules())
+
+
+def _respelled(written: dict[str, bool]) -> dict[str, bool]:
+    """The store may spell a folder in another way than the disk, or in several. Of those, a revocation wins.
+
+    Links are not followed: a folder's trust must not pass to the target of a link that takes its place.
+    """
+    rules: dict[str, bool] = {}
+    for spelling, trusted in written.items():
+        folder = _core.as_stored(spelling)
+        rules[folder] = trusted and rules.get(folder, True)
+    return rules
+
+
+def _last_name(folder: str) -> str:
+    """The same for all spellings of a folder."""
+    return _core.folded(os.path.basename(folder))
+
+
+def _written_rules() -> dict[str, bool]:
     try:
         store = json.loads(_core.read_text(trust_file()))
         if store["version"] != _VERSION:
@@ -37,7 +58,7 @@ def trust_rules() -> dict[str, bool]:
         raise TrustStoreError(
             f"{trust_file()} is damaged ({cause}), so nothing is trusted. Mend it, or delete it and trust again."
         ) from None
-    return rules
+    return {folder: trusted for folder, trusted in rules.items() if is_nameable(folder)}
 
 
 def trust(folder: hints.StrPath) -> str:
@@ -53,9 +74,9 @@ def revoke_trust(folder: hints.StrPath) -> str:
 
 
 def _store(folder: hints.StrPath, trusted: bool) -> str:
-    from ..base.atomic import lock, write_atomically
+    from ..base.atomic import write_atomically
 
-    stored = real = os.path.realpath(folder)
+    stored = real = real_path(folder)
     worktree = _core.worktree_around(real)
     if worktree and (main := _core.main_worktree(worktree)) and not is_within(main, worktree):
         stored = main + real.removeprefix(worktree)
@@ -63,7 +84,7 @@ def _store(folder: hints.StrPath, trusted: bool) -> str:
         stored = real if holds_home(stored) else stored
     require_home(user_folder())
     os.makedirs(user_folder(), exist_ok=True)
-    with lock(f"{trust_file()}.lock"):
+    with _core.Lock(f"{trust_file()}.lock"):
         rules = trust_rules()
         # A rule from before the folder was a linked worktree would be nearer, and win.
         rules.pop(real, None)
@@ -76,7 +97,7 @@ def _store(folder: hints.StrPath, trusted: bool) -> str:
 def is_trusted(path: hints.StrPath) -> bool:
     """Whether the nearest rule above `path`, with links resolved, trusts it. A damaged store trusts nothing."""
     check = Trust()
-    trusted = check.lacking(os.path.realpath(path)) is None
+    trusted = check.lacking(real_path(path)) is None
     if check.problem:
         import warnings
 
@@ -131,6 +152,8 @@ class Trust:
         """The folders whose skills were refused, other than those that the user revoked."""
         self._rules: dict[str, bool] = {}
         self._ruled_names: set[str] = set()
+        self._unchecked: dict[str, dict[str, bool]] = {}
+        """The rules as written, by last name. Others' folders may be on a slow share, so the disk is asked late."""
         self._supposed: dict[str, bool] = {}
         self._store_stamp: object = "not read"
         self._changes_seen = -1
@@ -148,10 +171,10 @@ class Trust:
         self._refresh()
         holder, _, name = location.rpartition(os.sep)[0].rpartition(os.sep)
         if (known := self._holders.get(holder)) is None:
-            known = self._holders[holder] = _core.real_path(holder) == holder, self._lacking(holder)
+            known = self._holders[holder] = real_path(holder) == holder, self._lacking(holder)
         is_real, lacking = known
         # Nearly every skill shares the answer of its container. A link, a clone or a rule of its own may change that.
-        if not (holder and is_real) or name in self._ruled_names or not _core.is_plain_skill(location):
+        if not (holder and is_real) or _core.folded(name) in self._ruled_names or not _core.is_plain_skill(location):
             lacking = self._lacking_for_skill(location)
         if lacking and self._is_undecided(lacking):
             self.withheld[lacking] = None
@@ -163,31 +186,36 @@ class Trust:
         return self._lacking(real)
 
     def _is_undecided(self, lacking: str | None) -> bool:
-        return lacking is not None and lacking not in self._rules
+        return lacking is not None and not self._has_rule(lacking)
+
+    def _has_rule(self, folder: str) -> bool:
+        if self._unchecked and (written := self._unchecked.pop(_last_name(folder), None)):
+            self._rules |= _respelled(written) | self._supposed
+        return folder in self._rules
 
     def _suppose_trusted(self, folder: str) -> None:
         self._supposed[folder] = self._rules[folder] = True
-        self._ruled_names.add(os.path.basename(folder))
+        self._ruled_names.add(_last_name(folder))
         self._holders = {}
 
     def _lacking_for_skill(self, location: str) -> str | None:
-        real, folder = _core.real_path(location), os.path.dirname(location)
+        real, folder = real_path(location), os.path.dirname(location)
         if real == location:
             return self._lacking(folder)
-        place = next(above for above in upward(folder) if os.path.realpath(above) == above)
+        place = next((above for above in upward(folder) if real_path(above) == above), real_path(folder))
         lacking = self._lacking(place)
         # The bundled files come from the folder, which may be elsewhere than a linked `SKILL.md`.
-        for target in dict.fromkeys([os.path.realpath(folder), os.path.dirname(real)]):
+        for target in dict.fromkeys([real_path(folder), os.path.dirname(real)]):
             lacking = lacking or self._lacking_for_link(target, location, place)
         return lacking
 
     def _lacking_for_link(self, target: str, location: str, place: str) -> str | None:
         """Asks for what a link in `place` brings in, and not for a repository around that, which may hold much more."""
-        lacking = None if is_within(target, _core.real_path(global_container())) else self._lacking(target)
-        if lacking is None or lacking in self._rules:
+        lacking = None if is_within(target, real_path(global_container())) else self._lacking(target)
+        if lacking is None or self._has_rule(lacking):
             return lacking
-        link = next(folder for folder in upward(location) if os.path.dirname(folder) == place)
-        linked = os.path.realpath(link)
+        link = next((folder for folder in upward(location) if os.path.dirname(folder) == place), location)
+        linked = real_path(link)
         linked = linked if is_within(target, linked) and not holds_home(linked) else target
         return lacking if is_within(lacking, linked) and self._folder(lacking).is_repository else linked
 
@@ -196,7 +224,7 @@ class Trust:
         mains: list[str] = []
         folders = upward(real)
         while folder := next(folders, None):
-            if folder in self._rules:
+            if self._has_rule(folder):
                 return self._stopped_at(crossed, folder, folder in mains) if self._rules[folder] else folder
             found = self._folder(folder)
             if found.main and found.main not in mains:
@@ -233,10 +261,12 @@ class Trust:
         except OSError:
             stamp = None
         if is_changed or stamp != self._store_stamp:
+            self._rules, self._unchecked, self.problem = dict(self._supposed), {}, None
             try:
-                self._rules, self.problem = trust_rules() | self._supposed, None
+                for folder, trusted in _written_rules().items():
+                    self._unchecked.setdefault(_last_name(folder), {})[folder] = trusted
             except TrustStoreError as error:
-                self._rules, self.problem = dict(self._supposed), str(error)
-            self._store_stamp, self._ruled_names = stamp, set(map(os.path.basename, self._rules))
+                self.problem = str(error)
+            self._store_stamp, self._ruled_names = stamp, {*self._unchecked, *map(_last_name, self._supposed)}
         self._folders, self._holders = {}, {}
         self._expires = time.monotonic() + _REMEMBERED_FOR

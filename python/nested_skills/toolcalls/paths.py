@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 
 from ..base.mount import NO_MOUNT, Mount
-from ..base.paths import is_nameable
+from ..base.paths import is_nameable, real_path
 
 MAX_PATH = 4096
 ON_WINDOWS = os.name == "nt"
@@ -52,7 +52,7 @@ def both_meanings(paths: Iterable[str]) -> list[str]:
     meanings = []
     for path in usable(paths):
         meanings.append(tidy := os.path.normpath(path))
-        if ".." in path and os.path.realpath(path) != os.path.realpath(tidy):
+        if ".." in path and real_path(path) != real_path(tidy):
             meanings.append(path)
     return usable(meanings)
 

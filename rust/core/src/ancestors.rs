@@ -10,6 +10,7 @@ use crossbeam_deque::Worker;
 use crate::cache::{Cache, CacheFile, Pieces};
 use crate::error::Result;
 use crate::scope::{Request, Scope};
+use crate::spelling::stored_name;
 use crate::stamp::Base;
 use crate::stored;
 use crate::tree::{Look, Place, Tree, Visit};
@@ -76,7 +77,14 @@ impl<'a> Reader<'a> {
         let branches = Worker::new_lifo();
         branch_out(read(self.tree.enter_root(Look::Probe)?), 0, &paths, &branches);
         let step = |Branch { parent, depth, paths }, branches: &Worker<_>| {
-            let name = paths[0][depth];
+            let given = paths[0][depth];
+            let stored =
+                self.tree.takes_other_spellings(paths[0][0]).then(|| stored_name(&parent.path, given)).flatten();
+            let name = stored.as_deref().unwrap_or(given);
+            if name != given {
+                // It may have been the stored spelling before a rename.
+                update(&parent.path.join(given), None, Below::Remove);
+            }
             match self.tree.probe(&parent, name) {
                 Ok(visit) => branch_out(read(visit), depth + 1, paths, branches),
                 Err(refusal) => {

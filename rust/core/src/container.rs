@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Diagnostic, Fault};
 use crate::fs::{self, Kind, Target};
-use crate::options::Options;
+use crate::options::{Options, Strictness};
 use crate::skill::SKILL_FILE;
 use crate::workers::Workers;
 
@@ -86,12 +86,16 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
     /// Searches a container or a group.
     fn search(&mut self, folder: &Path, entries: &[(OsString, Kind)], level: usize, found: &mut Vec<Found<T>>) {
         let (read, follow_symlinks) = (&self.read, self.options.follow_symlinks);
+        let checks_case = self.options.strictness != Strictness::Lenient;
         let attempts = self.workers.map(entries, |(name, kind)| {
             let file = fs::join(&fs::join(folder, name), SKILL_FILE);
             let is_plain = || *kind == Kind::Directory && !matches!(fs::kind(&file), Ok(Kind::Link));
             let may_read = *kind != Kind::File && !is_never_a_skill(name) && (follow_symlinks || is_plain());
             let is_broken_link = || *kind == Kind::Link && !fs::is_dir(&folder.join(name));
-            (may_read && !is_broken_link()).then(|| Some(Found { level, read: read(&file)?, file }))?
+            // Where case is ignored, only a listing tells how the file's name is spelled.
+            let needs_listing = || checks_case && fs::kind(&file.with_file_name("skill.md")).is_ok();
+            (may_read && !is_broken_link() && !needs_listing())
+                .then(|| Some(Found { level, read: read(&file)?, file }))?
         });
         for ((name, kind), attempt) in entries.iter().zip(attempts) {
             if attempt.is_some() || is_never_a_skill(name) {

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::{Code, Fault};
 use crate::directory::Directory;
 use crate::facts::{self, Answer, Question};
+use crate::spelling;
 use crate::stamp::{Base, Stamp, digest};
 
 pub const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -70,7 +71,7 @@ mod ask {
 
     #[cfg(not(unix))]
     pub fn identity(path: &Path) -> io::Result<PathBuf> {
-        dunce::canonicalize(path)
+        spelling::canonicalize(path)
     }
 }
 
@@ -81,7 +82,7 @@ pub(crate) fn answer(question: Question, path: &Path, near: &Base) -> Answer {
         Question::Kind => digested(&near.kind(path)),
         Question::Target => digested(&ask::target(path)),
         Question::Identity => digested(&ask::identity(path)),
-        Question::RealPath => digested(&dunce::canonicalize(path)),
+        Question::RealPath => digested(&spelling::canonicalize(path)),
         Question::LinkText => digested(&path.read_link()),
     }
 }
@@ -127,7 +128,7 @@ pub(crate) fn is_file(path: &Path) -> bool {
 }
 
 pub fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
-    noted(Question::RealPath, path.as_ref(), dunce::canonicalize(&path))
+    noted(Question::RealPath, path.as_ref(), spelling::canonicalize(path.as_ref()))
 }
 
 pub(crate) fn read_link(path: &Path) -> io::Result<PathBuf> {

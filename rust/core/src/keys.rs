@@ -1,10 +1,12 @@
 //! The keys of `permissions` and `skill_paths`: patterns of a skill's name or id.
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 use bstr::ByteSlice;
 
 use crate::skill::Skill;
+use crate::spelling::{folded, takes_other_spellings};
 
 /// The positions of the keys that decide for a skill. A key gives way to a narrower one, whatever their order.
 pub fn deciding_keys(keys: &[impl AsRef<OsStr>], skill: &Skill) -> Vec<usize> {
@@ -19,7 +21,17 @@ pub fn deciding_keys(keys: &[impl AsRef<OsStr>], skill: &Skill) -> Vec<usize> {
 /// Only a key that looks like an id is tried on one, so that `db-*` does not cover `db-tools:deploy`.
 fn applies(key: &[u8], skill: &Skill) -> bool {
     wildcard_matches(key, skill.name.as_bytes())
-        || is_for_ids(key) && wildcard_matches(key, skill.qualified_name().as_encoded_bytes())
+        || is_for_ids(key) && matches_id(key, skill.qualified_name().as_encoded_bytes(), skill)
+}
+
+/// An id holds a path, so a key may spell it in any way that the skill's disk takes.
+fn matches_id(key: &[u8], id: &[u8], skill: &Skill) -> bool {
+    let is_folded = |text: &[u8]| text.iter().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    let fold = |text: &[u8]| folded(&text.to_str_lossy()).into_bytes();
+    wildcard_matches(key, id)
+        || !(is_folded(key) && is_folded(id))
+            && wildcard_matches(&fold(key), &fold(id))
+            && skill.path.parent().and_then(Path::parent).is_some_and(takes_other_spellings)
 }
 
 fn covers(key: &[u8], other: &[u8]) -> bool {

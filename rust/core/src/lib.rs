@@ -33,6 +33,7 @@ mod resources;
 mod scope;
 mod search;
 mod skill;
+mod spelling;
 mod stamp;
 mod stored;
 mod survey;
@@ -59,6 +60,7 @@ pub use resources::private_entries;
 pub use scope::{Scope, name_of};
 pub use search::{Allowed, Match};
 pub use skill::{Skill, read_skill};
+pub use spelling::{as_stored, folded, real_path};
 pub use stamp::Stamp;
 #[cfg(fuzzing)]
 pub use survey::fuzz_stored_index;

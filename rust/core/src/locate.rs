@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use crate::fs::{self, Kind};
+use crate::spelling::{self, SYSTEM_RESPELLS, folded};
 use crate::tree::Tree;
 
 /// Where a path lies inside a container.
@@ -38,14 +39,44 @@ impl Tree {
         Some(names.split_off(names.len().checked_sub(below)?))
     }
 
-    /// `path` relative to the root, with links resolved as the walk sees them. `None` if it is outside.
+    /// `path` relative to the root, with names and links as the walk sees them. `None` if it is outside.
     ///
     /// A link that leaves the root keeps its own path, and so does everything inside a container.
     pub fn locate(&self, path: &Path) -> Option<PathBuf> {
-        let path = self.root.join(path);
+        let path = self.root.join(spelling::without_verbatim_prefix(path));
+        let mut reached = self.follow_links(&path);
+        let resembles_root = |path: &Path| {
+            let text = |path: &Path| folded(&path.to_string_lossy());
+            text(path).starts_with(&text(&self.root))
+        };
+        let may_be_respelled = match reached.strip_prefix(&self.root) {
+            Ok(inside) => inside.iter().next().is_some_and(|first| self.takes_other_spellings(first)),
+            Err(_) => SYSTEM_RESPELLS || resembles_root(&reached) || resembles_root(&path),
+        };
+        if may_be_respelled {
+            reached = self.follow_links(&spelling::as_stored(&path));
+        }
+        reached.strip_prefix(&self.root).ok().map(Path::to_owned)
+    }
+
+    /// Whether names below `first`, which is in the root, may be stored in another spelling than they were given in.
+    /// A disk that tells case apart is asked only once.
+    pub(crate) fn takes_other_spellings(&self, first: &OsStr) -> bool {
+        if SYSTEM_RESPELLS || self.tells_case_apart.get().is_some() {
+            return SYSTEM_RESPELLS;
+        }
+        let path = fs::join(&self.root, first);
+        let is_exact = spelling::answers_to_another_name(&path) == Some(false);
+        if is_exact && fs::kind(&path).is_ok() {
+            _ = self.tells_case_apart.set(());
+        }
+        !is_exact
+    }
+
+    fn follow_links(&self, path: &Path) -> PathBuf {
         let (mut reached, rest) = match path.strip_prefix(&self.root) {
             Ok(rest) => (self.root.clone(), rest),
-            Err(_) => (PathBuf::new(), path.as_path()),
+            Err(_) => (PathBuf::new(), path),
         };
         let mut resolving = true;
         let mut parts = rest.components();
@@ -71,7 +102,7 @@ impl Tree {
                 _ => {}
             }
         }
-        reached.strip_prefix(&self.root).ok().map(Path::to_owned)
+        reached
     }
 
     /// Whether `reached` is the first segment of a container that `rest` completes.

@@ -35,6 +35,8 @@ pub struct Tree {
     /// The first bytes of the names that `note` looks for. An ordinary file is dismissed by this alone.
     initials: [bool; 256],
     ignored_names: Vec<OsString>,
+    /// Set once the root's disk has been seen to.
+    pub(crate) tells_case_apart: OnceLock<()>,
 }
 
 /// How to learn what a directory holds.
@@ -145,6 +147,7 @@ impl Tree {
             container_ends,
             initials,
             ignored_names,
+            tells_case_apart: OnceLock::new(),
         })
     }
 

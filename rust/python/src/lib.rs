@@ -3,6 +3,7 @@
 mod compat;
 mod convert;
 mod index;
+mod lock;
 mod search;
 mod skill;
 
@@ -25,6 +26,8 @@ mod _core {
     use crate::convert::{Raise, interruptible, toml_value};
     #[pymodule_export]
     use crate::index::{Index, restore_index};
+    #[pymodule_export]
+    use crate::lock::Lock;
     #[pymodule_export]
     use crate::search::Match;
     #[pymodule_export]
@@ -113,8 +116,23 @@ mod _core {
     }
 
     #[pyfunction]
-    fn real_path(path: PathBuf) -> OsString {
-        core::canonicalize(&path).unwrap_or(path).into_os_string()
+    fn real_path(path: PathBuf) -> PyResult<OsString> {
+        Ok(core::real_path(&path).map_err(core::Error::io(&path)).raise()?.into_os_string())
+    }
+
+    #[pyfunction]
+    fn as_stored(path: PathBuf) -> OsString {
+        core::as_stored(&path).into_os_string()
+    }
+
+    #[pyfunction]
+    fn folded(text: &Bound<PyString>) -> String {
+        core::folded(&text.to_string_lossy())
+    }
+
+    #[pyfunction]
+    fn is_link(path: PathBuf) -> bool {
+        path.is_symlink()
     }
 
     #[pyfunction]

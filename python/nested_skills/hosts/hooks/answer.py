@@ -69,9 +69,11 @@ def _inform(event: Event, records: Records, shared: SharedRecord) -> Json:
     session.driver.snapshots = SnapshotFiles(records)
     session.handle(is_subagent=bool(subagent))
     session.messages += session.driver.notices()
-    record.save()
     notice = one_line(f"nested-skills: no skills are announced: {project.fault}") if project.fault else project.notice()
     if notice and notice not in shared.notices:
         shared.notices.append(notice)
         session.messages.append(notice)
+    # This record marks skills as told, so nothing that can fail may come between it and the reply.
+    shared.save()
+    record.save()
     return event.host.informing(event, "\n\n".join(session.context), "\n".join(session.messages))

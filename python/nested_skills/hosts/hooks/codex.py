@@ -6,7 +6,8 @@ import os
 import re
 
 from ... import _core
-from ...base.paths import is_nameable, upward
+from ...base.folders import expand_home
+from ...base.paths import is_nameable, real_path, upward
 from .host import USUAL_EVENTS, HookHost, for_system
 from .host_settings import HostSettings
 
@@ -50,7 +51,7 @@ class Codex(HookHost):
         ]
 
         def switch(skill: Skill) -> Switch | None:
-            paths = (_core.real_path(skill.location), _core.real_path(skill.folder_location))
+            paths = (real_path(skill.location), real_path(skill.folder_location))
             for file, name, path, is_off in entries:
                 if name == skill.name or path in paths:
                     return ("off", f"skills.config in {file}") if is_off else None
@@ -93,7 +94,7 @@ def _path_in(entry: dict[str, object], file: str) -> str | None:
     path = entry.get("path")
     if not isinstance(path, str) or not is_nameable(path):
         return None
-    return _core.real_path(os.path.join(os.path.dirname(file), os.path.expanduser(path)))
+    return real_path(os.path.join(os.path.dirname(file), expand_home(path)))
 
 
 HOST = Codex()

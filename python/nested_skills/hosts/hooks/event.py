@@ -6,7 +6,7 @@ import os
 
 from ... import _core
 from ...base.folders import project_root
-from ...base.paths import is_within
+from ...base.paths import is_within, real_path
 from ...toolcalls import paths
 from ..abilities import HOSTS
 from ..switches import HostSwitch
@@ -56,7 +56,7 @@ class Event:
         from ...driver.project import Project
 
         directory, root = self.project_directory(remembered), self.root
-        if root and self._only_inside and not is_within(os.path.realpath(directory), os.path.realpath(root)):
+        if root and self._only_inside and not is_within(real_path(directory), real_path(root)):
             root = None
         project = Project(directory, root, host=self.host.name)
         switch = HostSwitch(self.host.name, project.root, project.directory)

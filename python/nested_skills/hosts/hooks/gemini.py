@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable
 
 from ... import _core
+from ...base.folders import home_folder
+from ...base.paths import real_path
 from .event import Event
 from .host import MAX_CONTEXT_BYTES, HookHost, for_system, off_by_name
 
@@ -80,7 +82,7 @@ class Gemini(HookHost):
         return 0 if result.get("error") else max(0, min(MAX_CONTEXT_BYTES, _MOST_OF_A_RESULT - used))
 
     def advice_on(self, skills: Iterable[_core.Skill]) -> str:
-        if any(_core.is_git_ignored(os.path.realpath(skill.folder_location)) for skill in skills):
+        if any(_core.is_git_ignored(real_path(skill.folder_location)) for skill in skills):
             return "If read_file refuses a skill's file because git ignores it, print it with the shell."
         return ""
 
@@ -88,7 +90,7 @@ class Gemini(HookHost):
         return {"decision": "deny", "reason": reason}
 
     def user_folder(self) -> str:
-        return os.path.join(os.environ.get(self.folder_variable) or os.path.expanduser("~"), ".gemini")
+        return os.path.join(os.environ.get(self.folder_variable) or home_folder(), ".gemini")
 
     def settings_files(self, folders: Sequence[str]) -> list[str]:
         usual = for_system("/etc/gemini-cli", "/Library/Application Support/GeminiCli", r"C:\ProgramData\gemini-cli")

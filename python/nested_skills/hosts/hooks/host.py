@@ -7,6 +7,7 @@ import os
 import sys
 
 from ...base import shells
+from ...base.folders import expand_home
 from ..abilities import HOSTS
 from .host_settings import HostSettings
 
@@ -144,7 +145,7 @@ class HookHost:
         return False
 
     def user_containers(self) -> list[str]:
-        shared = [os.path.expanduser("~/.agents/skills")] if ".agents/skills" in self.containers else []
+        shared = [expand_home("~/.agents/skills")] if ".agents/skills" in self.containers else []
         return [*shared, os.path.join(self.user_folder(), "skills")]
 
     # Its settings
@@ -169,7 +170,7 @@ class HookHost:
     takes_stderr_for_a_reply = False
 
     def user_folder(self) -> str:
-        return os.environ.get(self.folder_variable) or os.path.expanduser(f"~/.{self.name}")
+        return os.environ.get(self.folder_variable) or expand_home(f"~/.{self.name}")
 
     def settings_file(self, root: str | None, shared: bool = False) -> str:
         """Where our hooks go: in a project, or for `None` in the user's own settings."""

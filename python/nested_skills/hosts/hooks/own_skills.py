@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from ... import _core
 from ..._core import Skill
-from ...base.paths import is_within, upward
+from ...base.folders import home_folder
+from ...base.paths import is_within, real_path, upward
 from ...driver.host_skills import HostSkills
 from ...driver.project import Project
 from ...toolcalls.touches import Touches
@@ -34,7 +35,7 @@ class OwnSkills(HostSkills):
     def _finds(self, skill: Skill, call: Touches | None) -> bool:
         host = self._host
         if skill.scope is None:
-            return self._is_among(skill, host.user_containers(), os.path.expanduser("~"))
+            return self._is_among(skill, host.user_containers(), home_folder())
         scope = os.path.normpath(os.path.join(self._root, skill.scope))
         if not self._is_among(skill, [os.path.join(scope, container) for container in host.containers], scope):
             return False
@@ -42,7 +43,7 @@ class OwnSkills(HostSkills):
             return True
         if call is None or not host.announces_after(call) or not is_within(scope, self._start):
             return False
-        return any(is_within(os.path.realpath(path), scope) for path in call.paths) and not _core.is_git_ignored(scope)
+        return any(is_within(real_path(path), scope) for path in call.paths) and not _core.is_git_ignored(scope)
 
     def _is_among(self, skill: Skill, containers: list[str], owner: str) -> bool:
         """People link or copy a skill into each host's container, and an index has only the first of those."""

@@ -6,7 +6,8 @@ import json
 import os
 import time
 
-from ...base.atomic import lock, write_atomically
+from ..._core import Lock
+from ...base.atomic import patiently, write_atomically
 from ...base.folders import state_home
 from ...driver.consent import Consent
 
@@ -31,7 +32,7 @@ class Record:
     def open(self, path: str) -> None:
         self._path, self._saved = path, b""
         try:
-            with open(path, "rb") as file:
+            with patiently(lambda: open(path, "rb")) as file:
                 age, text = time.time() - os.fstat(file.fileno()).st_mtime, file.read()
             saved = json.loads(text)
             if saved["version"] == 1:
@@ -54,6 +55,7 @@ class Record:
     def save(self) -> None:
         if (text := json.dumps({"version": _VERSION} | self._fields()).encode()) != self._saved:
             write_atomically(self._path, text, mode=0o600, durable=False)
+            self._saved = text
 
     def remove(self) -> None:
         os.remove(self._path)
@@ -120,7 +122,7 @@ class Records:
             os.makedirs(state_folder(), mode=0o700, exist_ok=True)
             _remove_expired()
             os.makedirs(self.folder, mode=0o700, exist_ok=True)
-        self._lock = lock(os.path.join(self.folder, "lock"))
+        self._lock = Lock(os.path.join(self.folder, "lock"))
         return self
 
     def __exit__(self, *exception: object) -> None:

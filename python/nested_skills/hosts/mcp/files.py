@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from ... import _core
 from ..._core import Skill
-from ...base.paths import is_within
+from ...base.paths import is_within, real_path
 from ...errors import SkillError, SkillFileError
 from ...session.session import Session
 
@@ -25,8 +25,8 @@ def served_files(session: Session, skill: Skill) -> dict[str, Path]:
     if session.permission(skill) != "allow":
         return {}
     folder = skill.path.parent
-    real_folder = os.path.realpath(folder)
-    own = (file for file in skill.resources() if is_within(os.path.realpath(file), real_folder))
+    real_folder = real_path(folder)
+    own = (file for file in skill.resources() if is_within(real_path(file), real_folder))
     return {folder_uri(skill) + quote(os.fsencode(file.relative_to(folder).as_posix())): file for file in own}
 
 

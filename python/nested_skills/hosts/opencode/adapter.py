@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable
 
 from ..._core import Skill
-from ...base.paths import is_within
+from ...base.paths import is_within, real_path
 from ...base.printable import one_line
 from ...driver.project import Project
 from ...errors import SkillError, SkillPermissionError
@@ -55,7 +54,7 @@ class Adapter:
             logging.basicConfig(stream=sys.stderr, level=logging.INFO, format="%(message)s")
         try:
             # A root that was given to a global install holds only inside that folder.
-            root = root if root and is_within(os.path.realpath(directory), root) else None
+            root = root if root and is_within(real_path(directory), root) else None
             root = directory if self._options.root == "directory" else root
             self._service.start(version, directory, root, shared.given())
             return startup.additions(self._service.workspace, config, self._options.register, major)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from ... import _core
-from ...base.folders import project_root
-from ...base.paths import is_within
+from ...base.folders import expand_home, project_root
+from ...base.paths import is_within, real_path
 from ...discovery.walk import find_skill_dirs
 from ...text.content import content_block
 
@@ -23,13 +23,13 @@ BUILT_IN = {1: ["customize-opencode"], 2: ["opencode", "report", "browser"]}
 
 def config_folder() -> str:
     """Where opencode keeps the user's configuration, on every platform."""
-    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "opencode")
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or expand_home("~/.config"), "opencode")
 
 
 def _global_folders() -> list[str]:
-    owners = [config_folder(), os.path.expanduser("~/.opencode"), os.environ.get("OPENCODE_CONFIG_DIR")]
+    owners = [config_folder(), expand_home("~/.opencode"), os.environ.get("OPENCODE_CONFIG_DIR")]
     folders = [os.path.join(owner, name) for owner in owners if owner for name in ("skill", "skills")]
-    return [*folders, os.path.expanduser("~/.claude/skills"), os.path.expanduser("~/.agents/skills")]
+    return [*folders, expand_home("~/.claude/skills"), expand_home("~/.agents/skills")]
 
 
 class NativeSkill:
@@ -37,7 +37,7 @@ class NativeSkill:
 
     def __init__(self, name: str, location: str, description: str | None = None) -> None:
         self.name, self.location, self.description = name, location, description
-        self._real = os.path.realpath(location) if os.path.isabs(location) else location
+        self._real = real_path(location) if os.path.isabs(location) else location
         self._file = _core.read_skill(location, "lenient")[0] if os.path.isfile(location) else None
         model_invocable = self._file is None or self._file.model_invocable
         self.skill = _core.restore_skill(name, description or "", None, "", location, model_invocable)
@@ -60,9 +60,9 @@ class NativeSkill:
 def expected(directory: str, paths: Iterable[str], major: int) -> Iterator[NativeSkill]:
     """What opencode will find globally and in `skills.paths`. Its registry cannot be read while it starts."""
     yield from (NativeSkill(name, "<built-in>") for name in BUILT_IN[major])
-    for folder in [*_global_folders(), *(os.path.join(directory, os.path.expanduser(path)) for path in paths)]:
+    for folder in [*_global_folders(), *(os.path.join(directory, expand_home(path)) for path in paths)]:
         for found in find_skill_dirs(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
-            location = os.path.normpath(os.path.join(folder, found.relative_to(os.path.realpath(folder)), "SKILL.md"))
+            location = os.path.normpath(os.path.join(folder, found.relative_to(real_path(folder)), "SKILL.md"))
             if os.path.isfile(location) and (skill := _core.read_skill(location, "lenient")[0]):
                 yield NativeSkill(skill.name, location)
 

@@ -10,7 +10,16 @@ use gix_config::{File, Source, path::interpolate};
 use gix_glob::pattern::Case;
 
 use super::repository::Repository;
+use crate::spelling::takes_other_spellings;
 use crate::{facts, fs};
+
+/// How ignore patterns treat the names on disk.
+#[derive(Clone, Copy, Default, Hash)]
+pub(crate) struct Matching {
+    pub case: Case,
+    /// Whether a letter and its accent are joined into one character first.
+    pub precomposes: bool,
+}
 
 /// A configuration file that has been read. Parsing takes longer than the rest of a touch, so it waits for a need.
 struct Unparsed {
@@ -52,8 +61,8 @@ fn is_on(config: &File, key: &str) -> bool {
 }
 
 impl Repository {
-    /// The files of patterns that apply to the whole worktree, weakest first, and how patterns treat case.
-    pub fn exclude_files(&self) -> (Vec<PathBuf>, Case) {
+    /// The files of patterns that apply to the whole worktree, weakest first, and how patterns treat names.
+    pub fn exclude_files(&self) -> (Vec<PathBuf>, Matching) {
         // The environment has a say, and gix reads included files by itself.
         facts::note_unknown();
         let home = gix_path::env::home_dir();
@@ -63,9 +72,16 @@ impl Repository {
             Some(path) => path.interpolate(context).ok().map(|path| self.worktree.join(path)),
             None => gix_path::env::xdg_config("ignore", &mut variable),
         };
-        let folds = config.is_some_and(|config| is_on(&config, "core.ignoreCase"));
+        let is_set = |key| config.as_ref().is_some_and(|config| is_on(config, key));
+        // Only a Mac's git obeys this setting, so it does not count in a clone that was copied to another kind of disk.
+        let is_macs_disk =
+            || cfg!(target_os = "macos") || cfg!(unix) && takes_other_spellings(&self.worktree.join(".git"));
+        let matching = Matching {
+            case: if is_set("core.ignoreCase") { Case::Fold } else { Case::Sensitive },
+            precomposes: is_set("core.precomposeUnicode") && is_macs_disk(),
+        };
         let files = excludes_file.into_iter().chain([self.common_dir.join("info").join("exclude")]);
-        (files.collect(), if folds { Case::Fold } else { Case::Sensitive })
+        (files.collect(), matching)
     }
 
     /// gix's own loader would start `git` to find one more file, which costs more than a small walk.
@@ -74,7 +90,9 @@ impl Repository {
         let from_environment = File::from_env(init::Options::default()).ok().flatten();
         // An include may depend on a remote, which any of the files can define.
         let may_include = from_environment.is_some() || files.iter().any(|file| file.mentions("include"));
-        let matters = |file: &&Unparsed| may_include || file.mentions("excludesfile") || file.mentions("ignorecase");
+        let matters = |file: &&Unparsed| {
+            may_include || ["excludesfile", "ignorecase", "precomposeunicode"].iter().any(|key| file.mentions(key))
+        };
         let mut parts = files.iter().filter(matters).filter_map(Unparsed::parse).chain(from_environment);
         let mut config = parts.next()?;
         for part in parts {

@@ -1,12 +1,14 @@
 //! The ignore files in force in a directory: an immutable chain, each linked to the next weaker one.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
-use gix_glob::pattern::Case;
+use unicode_normalization::UnicodeNormalization;
 
+use super::config::Matching;
 use super::patterns::{ByteSet, Patterns};
 use super::repository::Repository;
 use crate::diagnostic::{Code, Diagnostic, Fault};
@@ -17,7 +19,7 @@ use crate::text::Decoded;
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
     strongest: Option<Arc<IgnoreFile>>,
-    case: Case,
+    matching: Matching,
 }
 
 struct IgnoreFile {
@@ -47,8 +49,8 @@ impl Rule {
 impl Rules {
     /// What holds at the top of a worktree, before its own `.gitignore`.
     pub fn of_repository(repository: &Repository, diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let (files, case) = repository.exclude_files();
-        let none = Self { strongest: None, case };
+        let (files, matching) = repository.exclude_files();
+        let none = Self { strongest: None, matching };
         files.into_iter().fold(none, |rules, file| rules.with_file(file, &repository.worktree, diagnostics))
     }
 
@@ -104,12 +106,12 @@ impl Rules {
         let base_len = base.len() + usize::from(!base.last().is_some_and(|&byte| is_separator(byte.into())));
         let digest = digest((self.digest(), base, bytes));
         let file = IgnoreFile { path, base_len, patterns, weaker: self.strongest, digest };
-        Self { strongest: Some(Arc::new(file)), case: self.case }
+        Self { strongest: Some(Arc::new(file)), matching: self.matching }
     }
 
     /// Rules with the same digest exclude the same paths.
     pub fn digest(&self) -> u64 {
-        digest((self.strongest.as_ref().map(|file| file.digest), self.case == Case::Fold))
+        digest((self.strongest.as_ref().map(|file| file.digest), self.matching))
     }
 
     /// The rule that excludes `path`, an entry of the directory that these rules belong to.
@@ -117,11 +119,26 @@ impl Rules {
         let strongest = self.strongest.as_ref()?;
         let path = bstr::BStr::new(path.as_os_str().as_encoded_bytes());
         let path = gix_path::to_unix_separators_on_windows(path);
-        let name = ByteSet::of(path.rsplit(|&byte| byte == b'/').next()?);
+        let name = ByteSet::of(&self.as_git_sees(path.rsplit(|&byte| byte == b'/').next()?));
         let (file, line) = std::iter::successors(Some(strongest), |file| file.weaker.as_ref()).find_map(|file| {
-            Some((file, file.patterns.last_match(&path[file.base_len..], name, is_dir, self.case)?))
+            Some((
+                file,
+                file.patterns.last_match(
+                    &self.as_git_sees(&path[file.base_len..]),
+                    name,
+                    is_dir,
+                    self.matching.case,
+                )?,
+            ))
         })?;
         (!line.pattern.is_negative()).then(|| Rule { file: file.clone(), line: line.number })
+    }
+
+    fn as_git_sees<'a>(&self, path: &'a [u8]) -> Cow<'a, [u8]> {
+        match (self.matching.precomposes && !path.is_ascii()).then(|| str::from_utf8(path)) {
+            Some(Ok(text)) => text.nfc().collect::<String>().into_bytes().into(),
+            _ => path.into(),
+        }
     }
 }
 

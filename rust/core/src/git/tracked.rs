@@ -15,7 +15,7 @@ const MAX_ALLOCATION_BYTES: usize = 1 << 30;
 pub(crate) fn tracked_below(folder: &Path) -> HashSet<PathBuf> {
     let read = || {
         let repository = Repository::around(folder)?;
-        let file = Some(repository.git_dir.join("index")).filter(|file| file.is_file())?;
+        let file = Some(repository.git_dir.join("index")).filter(|file| crate::fs::is_file(file))?;
         let options = decode::Options {
             thread_limit: Some(1),
             alloc_limit_bytes: Some(MAX_ALLOCATION_BYTES),
