@@ -37,6 +37,11 @@ def present_text(file: str) -> str:
         return ""
 
 
+def plain_json(text: str) -> str:
+    """Without the comments and trailing commas that some hosts allow."""
+    return re.sub(_STRING_OR_EXTRA, r"\1", text)
+
+
 def has_our_entries(file: str) -> bool:
     return bool(our_entries(file, present_text(file)))
 
@@ -50,7 +55,7 @@ def our_entries(file: str, text: str) -> list[object]:
             return [True] if isinstance(features, dict) and features.get("hooks") is False else []
         if "nested" not in text and "\\u" not in text and not any(switch in text for switch in _SWITCHES):
             return []
-        plain = re.sub(_STRING_OR_EXTRA, r"\1", text)
+        plain = plain_json(text)
         entries = list(_within(json.loads(plain), ()))
     except (RecursionError, ValueError):
         return [text] if re.search(_OURS, text[:100_000]) else []

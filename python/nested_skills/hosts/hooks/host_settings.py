@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 
 from ... import _core
 from ...errors import SkillFileError
@@ -15,8 +14,6 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     T = TypeVar("T")
-
-_STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*+")|//[^\n]*+|/\*(?s:.*?)\*/'
 
 
 class HostSettings:
@@ -55,7 +52,10 @@ def _parsed(file: str) -> object:
         text = _core.read_text(file)
         if file.endswith(".toml"):
             return _core.parse_toml(text)
-        has_comments = "/*" in text or "//" in text.replace("://", "")
-        return json.loads(re.sub(_STRING_OR_COMMENT, r"\1", text) if has_comments else text)
+        if "/*" in text or "//" in text.replace("://", ""):
+            from ...policy.host_entries import plain_json
+
+            text = plain_json(text)
+        return json.loads(text)
     except (OSError, RecursionError, SkillFileError, ValueError):
         return None
