@@ -158,9 +158,7 @@ class Listing:
             return self._fitted(self.current())
         self.view.check(dict.fromkeys(scope for scope, _ in state.rows if scope))
         policy = self.policy()
-        # New trust or permissions may let in skills that the catalog was made without.
-        has_grown = state.policy != policy and not all(map(state.knows, self.visible(self.view.everywhere())))
-        if state.note is None or has_grown:
+        if state.note is None or (state.policy != policy and self._start_has_grown()):
             self._build(recent_first=False)
         state.policy = policy
         return self._fixed(), state.note or ""

@@ -52,6 +52,9 @@ class Session:
     only the directories that it needs. It reads no configuration file: pass it `**read_config(root)` for that.
     """
 
+    _fresh_until = 0.0
+    """Set by a host that has just read the whole tree, so that a first suggestion by then need not."""
+
     def __init__(self, source: Index | hints.StrPath = ".", **options: hints.Unpack[hints.SessionOptions]) -> None:
         self._open(source, settings_for(source, options), None, may_walk=True)
 
@@ -163,7 +166,9 @@ class Session:
             return None
         deadline = time.monotonic() + _SECONDS_FOR_A_SUGGESTION
         with self._lock:
-            self._view.read_all()
+            if time.monotonic() > self._fresh_until:
+                self._view.read_all()
+            self._fresh_until = 0.0
             patience = max(0.05, deadline - time.monotonic())
             skills = self.index._suggest(message, self._is_visible, patience) if self.index.walked else []
             fresh = [skill for skill in skills if key_of(skill) not in self._state.suggested | self._state.loaded]

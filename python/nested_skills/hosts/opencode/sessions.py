@@ -64,7 +64,9 @@ class Sessions:
         turn = next((message for message in reversed(messages) if message["role"] == "user"), {})
         details = Details(info.get("parentID"), info.get("permission") or [], History(messages))
         options = self._for_agent(details, turn.get("agent") or info.get("agent"))
+        starting_until = workspace.starting_until()
         served = workspace.open(name, details.history.state, options, or_afresh=True)
+        served.driver.session._fresh_until = starting_until
         served.driver.consent.allows_changes = is_allow_command(turn.get("marks", []))
         self.details[served] = details
         if details.history.is_summarised:

@@ -58,12 +58,15 @@ class Workspace:
             self._index, self._read_at = index.refresh() if project.trusted else index, time.monotonic()
         return self._index
 
+    def starting_until(self) -> float:
+        """A host that has just read the tree to start up need not wait for that again before its first request."""
+        return 0.0 if self._has_opened or self._index is None else self._read_at + _SECONDS_TO_START
+
     def open(
         self, name: str, state: dict[str, Any] | None, options: ConversationOptions, or_afresh: bool = False
     ) -> ServedSession:
         project = self.project().checked()
-        # A host that has just read the tree to start up need not wait for that again before its first request.
-        is_starting = not self._has_opened and time.monotonic() < self._read_at + _SECONDS_TO_START
+        is_starting = time.monotonic() < self.starting_until()
         driver = project.driver(state, self.index(project, as_last_read=is_starting), or_afresh=or_afresh, **options)
         self._has_opened = True
         self.end(name)
