@@ -9,7 +9,7 @@ from ..hosts.abilities import HOOK_HOSTS
 from ..settings.options import SESSION, Settings
 from .dispatch import UsageError
 from .flags import add_json, add_session, whole_number
-from .output import complain, print_diagnostics, print_json, print_lines
+from .output import complain, print_diagnostics, print_json_lists, print_lines
 from .outside import point_out_files_outside
 from .project import Project
 
@@ -45,6 +45,8 @@ def configure_cost(parser: ArgumentParser) -> None:
 
 
 def run_cost(arguments: Namespace) -> int:
+    from dataclasses import replace
+
     from ..costs.caching import Scenario
     from ..costs.measure import Meter
     from .cost_picture import picture
@@ -58,7 +60,9 @@ def run_cost(arguments: Namespace) -> int:
     except ValueError as error:
         raise UsageError(str(error)) from None
     if arguments.json:
-        print_json(report.to_json())
+        head = replace(report, skills=[]).to_json()
+        del head["skills"]
+        print_json_lists(head, {"skills": (skill.to_json() for skill in report.skills)})
     else:
         print_lines(picture(report), crop=True)
     print_diagnostics([fault for fault in index.diagnostics if fault.severity == "error"])

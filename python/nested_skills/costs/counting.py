@@ -11,7 +11,7 @@ from ..base.printable import printable
 from ..text.specification import xml_parts
 
 # Enough to keep all cores busy, without holding the text of a whole large tree.
-_TEXTS_AT_ONCE = 8192
+_TEXTS_AT_ONCE = 4096
 
 
 class Counter:

@@ -78,6 +78,8 @@ class Meter:
         history = self._history(commits, progress) if count("commits", commits) else None
         at_start, table = self._scopes.at_start, self._count(self._start.session.scope_table())
         ungated, own_list = self._count.as_specified(self._visible), self._own_list()
+        # This takes the most memory, so it goes before the long lists are made.
+        cuts = self._cuts()
         scopes = list(map(self._scopes.entered, self._scopes.own))
         skills = [SkillCost(skill.id, tokens, skill.paths) for skill, tokens in self._scopes.tokens.items()]
         # An opening message has the table in it.
@@ -93,7 +95,7 @@ class Meter:
             scope_table=table,
             scopes=scopes,
             skills=sorted(skills, key=lambda skill: -skill.tokens),
-            budget=self._cuts(),
+            budget=cuts,
             caching=self._caching(scenario, scopes, ungated, beside_the_start),
             history=history,
             host=own_list if own_list.name else None,

@@ -17,13 +17,16 @@ class ScopeCost:
     """`tokens`, if nothing were cut."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class SkillCost:
     id: str
     tokens: int
     """Its line, with the description."""
     paths: tuple[str, ...]
     """The globs that it waits for."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "tokens": self.tokens, "paths": list(self.paths)}
 
 
 @dataclass(frozen=True)
@@ -105,5 +108,5 @@ def _plain(value: object) -> object:
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if isinstance(value, SkillCost):
-        return vars(value) | {"paths": list(value.paths)}
+        return value.to_json()
     return dict(vars(value)) if is_dataclass(value) else value
