@@ -49,6 +49,7 @@ def run_cost(arguments: Namespace) -> int:
 
     from ..costs.caching import Scenario
     from ..costs.measure import Meter
+    from ..costs.report import SkillCost
     from .cost_picture import picture
 
     project = Project(arguments)
@@ -60,9 +61,9 @@ def run_cost(arguments: Namespace) -> int:
     except ValueError as error:
         raise UsageError(str(error)) from None
     if arguments.json:
-        head = replace(report, skills=[]).to_json()
-        del head["skills"]
-        print_json_lists(head, {"skills": (skill.to_json() for skill in report.skills)})
+        lists = {"scopes": map(vars, report.scopes), "skills": map(SkillCost.to_json, report.skills)}
+        head = replace(report, scopes=[], skills=[]).to_json()
+        print_json_lists({key: value for key, value in head.items() if key not in lists}, lists)
     else:
         print_lines(picture(report), crop=True)
     print_diagnostics([fault for fault in index.diagnostics if fault.severity == "error"])

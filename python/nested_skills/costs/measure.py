@@ -69,6 +69,8 @@ class Meter:
         listing = self._start.listing
         gated = (skill for skill in self._index.skills if skill.is_gated)
         self._visible = listing.visible([*listing.view.everywhere(), *gated])
+        # This takes much memory for a moment, so it comes before the first count loads the vocabulary.
+        self._budget = self._cuts()
         self._scopes = Scopes(self._start, uncut, self._visible, self._host, self._count)
 
     def _open(self, host: HostFacts, **options: Any) -> Opened:
@@ -78,8 +80,6 @@ class Meter:
         history = self._history(commits, progress) if count("commits", commits) else None
         at_start, table = self._scopes.at_start, self._count(self._start.session.scope_table())
         ungated, own_list = self._count.as_specified(self._visible), self._own_list()
-        # This takes the most memory, so it goes before the long lists are made.
-        cuts = self._cuts()
         scopes = list(map(self._scopes.entered, self._scopes.own))
         skills = [SkillCost(skill.id, tokens, skill.paths) for skill, tokens in self._scopes.tokens.items()]
         # An opening message has the table in it.
@@ -95,7 +95,7 @@ class Meter:
             scope_table=table,
             scopes=scopes,
             skills=sorted(skills, key=lambda skill: -skill.tokens),
-            budget=cuts,
+            budget=self._budget,
             caching=self._caching(scenario, scopes, ungated, beside_the_start),
             history=history,
             host=own_list if own_list.name else None,
