@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from .. import _core
 from ..base.paths import real_path, upward
@@ -74,9 +75,11 @@ def files_outside(index: _core.Index) -> list[str]:
     """The `SKILL.md` files outside any container, but for those in a folder that a container links to."""
     if not (files := index._outside()):
         return []
-    known = [*(skill.location for skill in index.skills), *(str(fault.path) for fault in index.diagnostics)]
-    loaded = {os.path.dirname(real_path(file)) for file in known if _is_skill_file(file)}
-    return [file for file in files if not _is_within(real_path(file), loaded)]
+    real = {file: real_path(file) for file in files}
+    around = {folder for file in real.values() for folder in upward(file)}
+    known = chain((skill.location for skill in index.skills), (str(fault.path) for fault in index.diagnostics))
+    loaded = around.intersection(os.path.dirname(real_path(file)) for file in known if _is_skill_file(file))
+    return [file for file in files if not _is_within(real[file], loaded)]
 
 
 def broken_skills(index: _core.Index) -> int:
