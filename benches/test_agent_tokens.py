@@ -92,10 +92,18 @@ def times_listed(text):
     return Counter(in_a_line or in_xml for in_a_line, in_xml in LISTED_NAME.findall(text))
 
 
-def compare(capsys, label, root, alone, with_us):
+@cache
+def built_in(agent):
+    """What the agent lists in an empty project. A skill of the tree may have the same name as one of these."""
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as root:
+        subprocess.run(["git", "init", "--quiet", root], check=True)
+        return times_listed(agent(Path(home), Path(root)).run(timeout=300).requests[0].text)
+
+
+def compare(capsys, agent, label, root, alone, with_us):
     """Prints how many of the tree's skills each side has named by the end, its first request, and what we add later."""
     skills = ns.discover(root).skills
-    theirs, ours = times_listed(alone[-1]), times_listed(with_us[-1])
+    theirs, ours = (times_listed(requests[-1]) - built_in(agent) for requests in (alone, with_us))
     named = [len({key for s in skills for key in (s.name, s.id) if listed[key]}) for listed in (theirs, ours)]
     added = [count_tokens(one) - count_tokens(other) for one, other in zip(with_us, alone, strict=True)]
     cells = [f"{figure:,}" for figure in (*named, count_tokens(alone[0]), count_tokens(with_us[0]))]
@@ -112,7 +120,7 @@ def compare(capsys, label, root, alone, with_us):
 def test_with_and_without_us(agent, project, capsys):
     alone = requests_of(agent, project)
     with_us = requests_of(agent, project, agent.name.removesuffix("2"))
-    compare(capsys, agent.name, project, alone, with_us)
+    compare(capsys, agent, agent.name, project, alone, with_us)
     if scopes := scopes_by_cost(project):
         worked_with = [skill for skill in ns.discover(project).skills_in(scopes[-1]) if skill.model_invocable]
         listed = times_listed(with_us[2])
@@ -123,5 +131,5 @@ def test_our_catalog_in_place_of_geminis(project, capsys):
     if len(ns.discover(project).skills_in(".")) < ROOT_HEAVY:
         pytest.skip("the tree is not root-heavy")
     alone, with_us = requests_of(Gemini, project), requests_of(Gemini, project, "gemini", "--own-catalog")
-    compare(capsys, "gemini --own-catalog", project, alone, with_us)
+    compare(capsys, Gemini, "gemini --own-catalog", project, alone, with_us)
     assert count_tokens(alone[0]) >= 5 * count_tokens(with_us[0])
