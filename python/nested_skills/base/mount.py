@@ -39,7 +39,8 @@ class Mount:
         """For an error's message, whose paths are not to be had apart from the text."""
         if self._path is None:
             return message
-        return message.replace(os.path.join(self._root, ""), posixpath.join(self._path, ""))
+        before, *rest = message.split(os.path.join(self._root, ""))
+        return posixpath.join(self._path, "").join([before, *(each.replace(os.sep, "/") for each in rest)])
 
 
 NO_MOUNT = Mount()

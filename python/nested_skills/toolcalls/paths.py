@@ -10,6 +10,7 @@ from ..base.paths import is_nameable, real_path
 
 MAX_PATH = 4096
 ON_WINDOWS = os.name == "nt"
+_STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
 
 
 def with_drive(path: str) -> str:
@@ -20,7 +21,8 @@ def with_drive(path: str) -> str:
 
 def joined(directory: str, path: str) -> str:
     """With each `..` kept, since after a link it is not the level above. An overlong path loses them."""
-    whole = os.path.join(directory, with_drive(path))
+    # On Windows a join would put a stream on a drive, where it would pass for a file.
+    whole = path if path.startswith(_STREAMS) else os.path.join(directory, with_drive(path))
     return whole if len(whole) <= MAX_PATH else resolve(directory, path)
 
 
@@ -59,9 +61,8 @@ def both_meanings(paths: Iterable[str]) -> list[str]:
 
 def usable(paths: Iterable[str]) -> list[str]:
     """Drop repeats, streams such as /dev/null, and text that no file could be called."""
-    streams = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
     return [
         path
         for path in dict.fromkeys(paths)
-        if len(path) <= MAX_PATH and is_nameable(path) and not path.startswith(streams)
+        if len(path) <= MAX_PATH and is_nameable(path) and not path.replace(os.sep, "/").startswith(_STREAMS)
     ]

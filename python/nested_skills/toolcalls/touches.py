@@ -149,7 +149,7 @@ def starting_directory(tool: object, arguments: object, final: str) -> str:
         return final
     from . import shell
 
-    return shell.starting_directory(*_command_line(tool, _as_mapping(arguments)), final)
+    return shell.starting_directory(*_command_line(tool, _as_mapping(arguments)), os.path.normpath(final))
 
 
 def in_message(text: str, cwd: str, mount: Mount = NO_MOUNT, files: Iterable[str] = ()) -> Touches:

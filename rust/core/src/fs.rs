@@ -182,6 +182,9 @@ impl Source {
                 (OFlags::NONBLOCK | OFlags::NOCTTY).bits() as _,
             );
         }
+        // FILE_FLAG_BACKUP_SEMANTICS: without it a directory fails to open, as if access were denied.
+        #[cfg(windows)]
+        std::os::windows::fs::OpenOptionsExt::custom_flags(&mut options, 0x0200_0000);
         let opened = options.read(true).open(path).and_then(|file| Ok((file.metadata()?, file)));
         let (metadata, file) = match opened.inspect_err(|error| note_failure(path, error)) {
             Ok(opened) => opened,

@@ -53,7 +53,7 @@ pub(crate) fn matches(globs: &[String], segments: &[&OsStr]) -> bool {
             let mode = gix_glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
             pattern.matches_repo_relative_path(
                 path[..end].as_bstr(),
-                Some(name_start),
+                (name_start > 0).then_some(name_start),
                 Some(is_folder),
                 Case::Fold,
                 mode,

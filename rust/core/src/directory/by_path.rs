@@ -17,7 +17,9 @@ impl Directory {
     pub fn open(path: &Path, _: Option<(&Anchor, &OsStr)>) -> io::Result<Self> {
         // Opening may already read entries, so the stamp comes first.
         let stamp = facts::is_recording().then(|| Stamp::of(path)).flatten();
-        Ok(Self(path.read_dir()?, stamp))
+        // Which error a file gives depends on the file system, so each becomes ERROR_DIRECTORY.
+        let explained = |error| if cfg!(windows) && path.is_file() { io::Error::from_raw_os_error(267) } else { error };
+        Ok(Self(path.read_dir().map_err(explained)?, stamp))
     }
 
     pub fn stamp(&self) -> Option<Stamp> {
