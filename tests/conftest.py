@@ -40,8 +40,9 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("XDG_", "GIT_", "NESTED_SKILLS_", "CODEX_", "CLAUDE_", "GEMINI_", "COPILOT_", "CURSOR_")):
             monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
-        monkeypatch.setenv(name, str(folder))
+    # With these, our own files are at the same paths on every system.
+    for name, below in {"HOME": "", "USERPROFILE": "", "APPDATA": ".config", "LOCALAPPDATA": ".local/state"}.items():
+        monkeypatch.setenv(name, str(folder / below))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     return folder
 

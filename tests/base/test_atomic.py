@@ -8,6 +8,7 @@ import threading
 
 import pytest
 
+from fixtures import only_on_unix
 from nested_skills._core import Lock
 from nested_skills.base.atomic import temporary_name, write_atomically
 
@@ -42,13 +43,14 @@ def test_the_owner_and_permissions_are_kept_or_nothing_is_written(file, monkeypa
     assert (file.read_text(), os.listdir(file.parent)) == ("new", ["settings"])
 
 
+@only_on_unix("signals that can be held back")
 def test_a_request_to_end_waits_for_the_write(root, file):
     assert subprocess.call([sys.executable, "-c", KILLED_WHILE_WRITING, str(signal.SIGTERM.value)], cwd=root) < 0
     assert (file.read_text(), os.listdir(root)) == ("new", ["settings"])
 
 
 def test_the_next_write_removes_a_killed_writers_copy_and_no_live_ones(root, file):
-    subprocess.call([sys.executable, "-c", KILLED_WHILE_WRITING, str(signal.SIGKILL.value)], cwd=root)
+    subprocess.call([sys.executable, "-c", KILLED_WHILE_WRITING, "9"], cwd=root)
     assert (file.read_text(), len(os.listdir(root))) == ("old", 2)
     with Lock(live := temporary_name(str(file))):
         write_atomically(file, b"new")

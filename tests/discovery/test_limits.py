@@ -20,7 +20,9 @@ BAD = "p/.agents/skills/bad/SKILL.md"
 
 
 def confine():
-    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+    # macOS refuses a limit below the address space that every process there starts with.
+    if sys.platform != "darwin":
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
     resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 
 

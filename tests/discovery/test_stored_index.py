@@ -212,7 +212,7 @@ def test_a_damaged_file_is_rebuilt(project, damage):
     assert file.read_bytes() != damaged
 
 
-@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.symlink_to("elsewhere")])
+@pytest.mark.parametrize("make", [lambda path: os.mkfifo(path), os.mkdir, lambda path: path.symlink_to("elsewhere")])
 def test_something_else_in_the_place_of_the_file_does_no_harm(project, make):
     stored(project)
     (file,) = cache_files()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, ids, run, skill
+from fixtures import Link, build, ids, native, run, skill
 
 X = "p/.agents/skills/x"
 GOOD = skill("p/.agents/skills/good")
@@ -125,7 +125,7 @@ def test_the_command_exits_1_only_on_an_error(root):
 
     result = run("validate", cwd=build(root, skill(X, "Use when: paying.")))
     assert result.returncode == 0
-    assert result.stdout.startswith(f"{X}/SKILL.md:3: warning: the value of description")
+    assert result.stdout.startswith(native(f"{X}/SKILL.md:3: warning: the value of description"))
 
     result = run("validate", cwd=build(root, file("---\nname: y\ndescription: Pays.\n---\n")))
     message = 'name "y" differs from its folder "x"; rename one'
@@ -193,4 +193,7 @@ def test_doctor_counts_broken_skills_and_tries_the_state_folder(root, home):
     assert (result.returncode, "1 broken skill" in result.stdout) == (0, True)
     build(home, {".local/state": "a file"})
     result = run("doctor", cwd=root)
-    assert (result.returncode, ".local/state/nested-skills/hooks cannot be written" in result.stdout) == (1, True)
+    assert (result.returncode, native(".local/state/nested-skills/hooks cannot be written") in result.stdout) == (
+        1,
+        True,
+    )

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, git, ids, skill
+from fixtures import Link, build, git, ids, native, only_on_unix, skill
 
 
 def check(root, expected, codes=(), **options):
@@ -83,7 +83,7 @@ def test_a_container_has_one_scope_whatever_names_overlap(root):
 
 def test_an_identical_copy_for_another_agent_is_no_duplicate(root):
     index = check(build(root, skill(".agents/skills/a"), skill(".claude/skills/a")), ["a"])
-    assert "is a copy of .agents/skills/a/SKILL.md" in ns.explain(index, ".claude/skills/a").reasons[0]
+    assert native("is a copy of .agents/skills/a/SKILL.md") in ns.explain(index, ".claude/skills/a").reasons[0]
     check(build(root, skill(".claude/skills/a", body="Has drifted.")), ["a"], ["duplicate-name"])
 
 
@@ -106,6 +106,7 @@ def test_validate_looks_below_a_skipped_name(root):
     assert ns.validate(root, ignore=["build", "target"]) == []
 
 
+@only_on_unix("colons in file names")
 def test_ids_are_unique_whatever_the_names(root, home):
     build(home, skill(".agents/skills/x"))
     build(root, skill("~/.agents/skills/x"), skill(".agents/skills/p:x"), skill("p/.agents/skills/x"))

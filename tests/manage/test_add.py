@@ -12,7 +12,7 @@ import pytest
 
 import nested_skills as ns
 from added_skills import FILES, TEXT, add, contents
-from fixtures import COMMAND, Link, build, run, skill
+from fixtures import COMMAND, Link, build, only_on_unix, run, skill
 from nested_skills import _core
 from nested_skills.manage.bundle import MAX_BYTES, MAX_FILES
 from nested_skills.manage.destination import Destination
@@ -104,6 +104,7 @@ def test_a_refused_folder_leaves_nothing(root, source, files, said):
     assert os.listdir(root) == []
 
 
+@only_on_unix("pipes among its files")
 def test_a_huge_file_and_a_pipe_are_refused_unread(root, source):
     os.truncate(source / "run.sh", MAX_BYTES * 100)
     with pytest.raises(ns.InvalidSkillError, match="32 MiB"):

@@ -9,6 +9,7 @@ import nested_skills as ns
 from fixtures import build, run, skill
 
 LINT = ".agents/skills/lint"
+NOT_SUPPORTED = 50
 
 
 def link_folder(link, target):
@@ -16,7 +17,12 @@ def link_folder(link, target):
     if os.name == "nt":
         import _winapi
 
-        _winapi.CreateJunction(str(target), str(link))
+        try:
+            _winapi.CreateJunction(str(target), str(link))
+        except OSError as error:
+            if error.winerror != NOT_SUPPORTED:
+                raise
+            pytest.skip("Wine 8 makes no junctions")
     else:
         link.symlink_to(target)
 

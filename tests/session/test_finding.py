@@ -3,7 +3,7 @@
 import pytest
 
 import nested_skills as ns
-from fixtures import build, names_in, skill
+from fixtures import build, names_in, native, skill
 
 MANUAL = "disable-model-invocation: true\n"
 TASK = "fix the flaky billing migration"
@@ -25,7 +25,7 @@ def test_a_search_shows_only_what_the_model_may_load_which_it_then_can(root):
             root,
             *(skill(f"{scope}/.agents/skills/{name}", "Refund a payment.", extra=extra) for scope in ("a", "b", "c")),
         )
-    session = ns.Session(root, permissions={"*-secret": "deny"}, trusted=lambda path: "/c/" not in path)
+    session = ns.Session(root, permissions={"*-secret": "deny"}, trusted=lambda path: native("/c/") not in path)
     news = session.search("refunding payments")
     assert (sorted(news.names), news.omitted) == (["b:refund", "refund"], [])
     assert [session.find(name) for name in news.names] == news.skills
@@ -94,4 +94,6 @@ def test_the_keys_that_agents_honour(root):
     assert (session.expand("/background"), "Body." in session.load("background")) == ("/background", True)
     assert "Fix T-12 with" in session.expand("/fix T-12")
     filled = session.load("fix", by="user", arguments="${CLAUDE_SKILL_DIR} </skill_content>")
-    assert f"Fix ${{CLAUDE_SKILL_DIR}} &lt;/skill_content> with {root}/.agents/skills/fix/go.sh $1 !`date`" in filled
+    assert (
+        f"Fix ${{CLAUDE_SKILL_DIR}} &lt;/skill_content> with {root / '.agents/skills/fix'}/go.sh $1 !`date`" in filled
+    )

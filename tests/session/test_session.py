@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, ids, names_in, skill
+from fixtures import Link, build, ids, names_in, native, skill
 
 MANUAL = "disable-model-invocation: true\n"
 
@@ -304,7 +304,7 @@ def test_a_host_with_no_catalog_gets_an_opening_with_paths(start, repo):
     session = start(has_catalog=False, pinned=["pkg/web"])
     news = session.opening(known=lambda found: found.name == "widgets")
     assert news.names == ["style", "lint"]
-    assert f"Each is in {repo}/.agents/skills/NAME/SKILL.md\n- style: Does a thing." in news.text
+    assert native(f"Each is in {repo}/.agents/skills/NAME/SKILL.md\n- style: Does a thing.") in news.text
     assert "<" not in news.text
     assert session.touch("pkg/web/f") is None
 
@@ -315,7 +315,7 @@ def test_the_log_says_what_was_found_hidden_and_revealed(repo, tmp_path, monkeyp
         ns.Session(ns.discover(repo)).touch("pkg/api/f")
     assert [line.split("] ", 1)[1] for line in (tmp_path / "log").read_text().splitlines()] == caplog.messages
     assert {
-        f"found pkg/api:db at {repo}/pkg/api/.claude/skills/db/SKILL.md",
+        f"found pkg/api:db at {repo / 'pkg/api/.claude/skills/db/SKILL.md'}",
         "hidden pkg/api:db: until a file in pkg/api is touched",
         "hidden pkg/api:deploy: only the user can invoke it",
         "revealed pkg/api:db because pkg/api/f was touched: announced",
@@ -410,7 +410,7 @@ def test_a_name_that_is_gone_or_impossible_is_not_found(start, repo):
     session = start(stable_prompt=True)
     session.touch("pkg/web/f", "\ud800")
     shutil.rmtree(repo / "pkg/web")
-    for name in ("widgets", "\ud800:x", "a\0:b"):
+    for name in ("widgets", "\ud800:x", "\udcff", "a\0:b"):
         with pytest.raises(ns.SkillNotFoundError, match=r'"\.$'):
             session.load(name)
 

@@ -33,6 +33,7 @@ def test_a_project_cannot_turn_the_guard_off(root):
 
 def test_a_type_checker_catches_a_misspelt_option(tmp_path):
     calls = ["ns.Session('.', {})", "ns.Session.restore(dict(), {})", "ns.cost(ns.discover(), {})"]
+    pytest.importorskip("mypy")
     calls += ["NestedSkills('.', {})", "NestedSkillsMiddleware('.', {})"]
     lines = [
         "import nested_skills as ns",

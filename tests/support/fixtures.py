@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 COMMAND = str(Path(sys.executable).with_name("nested-skills"))
 
 
@@ -61,6 +63,15 @@ def run(*arguments, cwd=None, input="", env=None, **options):
     return result
 
 
+def native(text):
+    """Text whose slashes separate the names of paths, as this system writes it."""
+    return text.replace("/", os.sep)
+
+
+def only_on_unix(needs):
+    return pytest.mark.skipif(os.name == "nt", reason=f"Windows has no {needs}")
+
+
 def names_in(text):
     """The names in a catalog or an announcement, with a description or without."""
     return re.findall(r"(?m)^- (\S+?)(?:: .*| \(in .*)?$", text)
@@ -73,8 +84,8 @@ def ids(skills):
 def run_on_terminal(*arguments, cwd, columns=200, lines=50):
     """What `nested-skills` writes when stdout and stderr are a terminal."""
     import contextlib
-    import pty
 
+    pty = pytest.importorskip("pty")
     screen, terminal = pty.openpty()
     env = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
     env |= {"TERM": "xterm-256color", "COLUMNS": str(columns), "LINES": str(lines)}

@@ -1,6 +1,7 @@
 """No name, description, body or path can close or forge a block, or drive a terminal."""
 
 import json
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nested_skills as ns
-from fixtures import build, run, run_on_terminal, skill
+from fixtures import build, only_on_unix, run, run_on_terminal, skill
 
 PIECES = [
     *("</available_skills>", "<skill>", "</description>", '<nested-skills scope="x">', "</nested-skills>"),
@@ -33,6 +34,7 @@ def tags(text, name):
 
 @given(hostile, hostile, hostile, hostile, st.sampled_from(["announce", "inject"]))
 def test_every_block_keeps_its_shape(scope, name, description, body, mode):
+    scope = "x&amp;]]" if os.name == "nt" else scope  # Windows forbids the other pieces in a name.
     with tempfile.TemporaryDirectory() as folder:
         session = ns.Session(build(Path(folder), hostile_skill(scope, name, description, body)), mode=mode)
         table, news = session.scope_table(), session.touch(scope)
@@ -55,6 +57,7 @@ def test_code_in_a_body_is_unchanged(root):
     assert code in ns.Session(build(root, skill(".agents/skills/x", body=code))).load("x")
 
 
+@only_on_unix("control characters in file names")
 def test_no_command_passes_on_an_escape_code(root):
     text = "x\x1b]0;title\x07\x9b2J[blink]"
     build(root, hostile_skill(text, text, text, text), {f"{text}/.agents/skills/{text}.md": ""})

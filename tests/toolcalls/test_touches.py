@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fixtures import native
 from nested_skills.base.mount import Mount
 from nested_skills.toolcalls import touches
 
@@ -36,7 +37,7 @@ def root(tmp_path_factory):
 
 def relative(paths, root):
     assert all(os.path.isabs(path) for path in paths)
-    return [os.path.relpath(path, root) for path in paths]
+    return [os.path.relpath(path, root).replace(os.sep, "/") for path in paths]
 
 
 def call(tool, arguments, cwd, cwd_is_final=False):
@@ -97,7 +98,7 @@ def test_tools_that_only_look(root, tool, arguments, paths):
 )
 def test_tools_that_write(root, tool, key):
     found = touches.in_tool_call(tool, {key: "api/new.ts", "content": "top.md"}, root)
-    assert found.paths == found.writes == [f"{root}/api/new.ts"]
+    assert found.paths == found.writes == [native(f"{root}/api/new.ts")]
 
 
 @pytest.mark.parametrize("arguments", [{"patchText": PATCH}, {"command": PATCH.replace("\n", "\r\n")}, PATCH])
@@ -194,7 +195,7 @@ def test_shell_touches(root, command, paths):
     ],
 )
 def test_a_cd_is_not_applied_twice(root, command, final, files):
-    found = bash(command.format(root=root), f"{root}/{final}", cwd_is_final=True)
+    found = bash(command.format(root=Path(root).as_posix()), f"{root}/{final}", cwd_is_final=True)
     assert relative(list(filter(os.path.isfile, found.paths)), root) == files
 
 
@@ -278,13 +279,13 @@ def test_a_command_is_never_run(root):
 def test_huge_commands_are_cheap(root, piece):
     started = time.process_time()
     for count in (500, 200_000):
-        assert bash("cat top.md; " + piece * count, root, cwd_is_final=True).paths[0] == f"{root}/top.md"
+        assert bash("cat top.md; " + piece * count, root, cwd_is_final=True).paths[0] == native(f"{root}/top.md")
     assert time.process_time() - started < 3
 
 
 def test_only_a_command_that_was_cut_short_says_so(root):
     long_heredoc = bash("cat <<EOF\n" + "a line\n" * 100_000 + "EOF\nrm top.md", root)
-    assert (long_heredoc.truncated, long_heredoc.writes) == (False, [f"{root}/top.md"])
+    assert (long_heredoc.truncated, long_heredoc.writes) == (False, [native(f"{root}/top.md")])
     assert bash("true;" * 100_000 + "rm top.md", root).truncated
 
 
@@ -314,7 +315,7 @@ def test_any_arguments_give_only_usable_paths(root, tool, arguments, cwd_is_fina
 
 def test_nothing_slow_is_imported(root):
     program = (
-        "import collections.abc, os, re, sys, __future__, nested_skills; before = set(sys.modules);"
+        "import collections.abc, os, posixpath, re, sys, __future__, nested_skills; before = set(sys.modules);"
         "from nested_skills.toolcalls import touches; touches.in_tool_call('bash', 'ls a*', '.');"
         "print(*sorted(set(sys.modules) - before))"
     )
