@@ -1,7 +1,9 @@
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, final
+from typing import Any, Literal, TypeAlias, Unpack, final
+
+from .settings.types import DiscoverOptions
 
 _Path: TypeAlias = str | PathLike[str]
 
@@ -84,11 +86,12 @@ class Skill:
 
     @property
     def frontmatter(self) -> dict[str, Any]:
-        """Every field, read from disk now. Scalars are strings."""
+        """Every field, read from disk now unless the skill holds its file. Scalars are strings."""
 
     def body(self) -> str:
-        """The instructions after the frontmatter, read from disk now."""
+        """The instructions after the frontmatter, read from disk now unless the skill holds its file."""
 
+    def _exists(self) -> bool: ...
     def resources(self) -> list[Path]:
         """The absolute paths of the files that the skill bundles, shallowest first."""
 
@@ -143,6 +146,23 @@ class Index:
     @property
     def location(self) -> str:
         """`root` as a string."""
+
+    @staticmethod
+    def from_files(files: Mapping[Any, bytes | str], root: _Path = "/", **options: Unpack[DiscoverOptions]) -> Index:
+        """The index of `files`, which maps paths from `root` to bytes or text, by the rules and options of `discover`.
+
+        `root` need not exist here. The index holds its skills' bodies, and pickles with them.
+        """
+
+    @property
+    def on_disk(self) -> bool:
+        """False for an index from files."""
+
+    def _fixed(self) -> Index:
+        """A copy whose skills hold their files. It is the same copy until this index is refreshed."""
+
+    def _skill_dirs(self) -> list[str]:
+        """The option `skill_dirs` as absolute patterns."""
 
     @property
     def walked(self) -> bool:
@@ -291,5 +311,7 @@ def restore_diagnostic(code: str, is_error: bool, path: _Path, line: int | None,
 def is_git_ignored(directory: _Path) -> bool:
     """Whether git's rules ignore a real, absolute path or one of its ancestors."""
 
-def count_tokens(text: str) -> int: ...
+def count_tokens(text: str) -> int:
+    """The number of `o200k_base` tokens in `text`. It needs no network."""
+
 def count_tokens_of_each(texts: Sequence[str]) -> list[int]: ...

@@ -175,7 +175,7 @@ def test_finding_nothing_is_no_success(root):
     for command, status in {"list": 0, "cost": 0, "validate": 1}.items():
         result = run(command, cwd=root)
         assert (result.returncode, "3 SKILL.md files outside any container" in result.stderr) == (status, True)
-        assert 'add "skills" to `containers`' in result.stderr
+        assert 'add skill_dirs = ["skills"]' in result.stderr
     assert run("validate", ".", cwd=root).stderr == "2 skills: 0 errors, 0 warnings\n"
     result = run("validate", cwd=build(root, {".agents/skills/b": Link("../../skills/b")}))
     assert (result.returncode, "1 SKILL.md file outside" in result.stderr) == (0, True)

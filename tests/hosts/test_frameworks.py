@@ -249,11 +249,6 @@ def test_deepagents_paths_work_both_ways(root, layout):
     assert f" {prefix}/{STYLE}," in agent.waiting[0]
 
 
-def test_deepagents_needs_a_disk():
-    with pytest.raises(TypeError, match="StateBackend has no directory on this disk; pass the project's root"):
-        NestedSkillsMiddleware(StateBackend())
-
-
 def test_deepagents_shell(root):
     (root / "packages/api/big.log").write_text("a line of a log that is too long to show\n" * 2300)
     agent = Deep(root, backend=LocalShellBackend(root))

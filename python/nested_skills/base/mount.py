@@ -9,10 +9,15 @@ from .paths import is_within
 
 
 class Mount:
-    """A `root` that the model knows as `path`. With no `path`, the model uses the paths on disk."""
+    """A `root` that the model knows as `path`. With no `path`, the model uses the paths on disk.
 
-    def __init__(self, root: str = "", path: str | None = None) -> None:
-        self._root = root
+    Unless `is_here`, the root is only a name, and its files are on another machine.
+    """
+
+    _is_here = True  # for pickles of version 0.1
+
+    def __init__(self, root: str = "", path: str | None = None, is_here: bool = True) -> None:
+        self._root, self._is_here = root, is_here
         self._path = None if path is None or path == root else posixpath.normpath(path)
         if self._path is not None and not self._path.startswith("/"):
             raise ValueError(f"mount must be an absolute path, such as '/workspace', not {path!r}")
@@ -28,6 +33,20 @@ class Mount:
             if f"{spelling}/".startswith(start) and not f"{posixpath.normpath(rest)}/".startswith("../"):
                 return os.path.join(self._root, rest) if rest else self._root
         return path
+
+    def may_hold(self, path: str) -> bool:
+        """Whether to take it that `path` exists, because it looks like one below a root that cannot be asked."""
+        if self._is_here or not is_within(path := os.path.normpath(path), self._root):
+            return False
+        rest = path[len(self._root) :]
+        return not any(mark in rest for mark in "=:#") and not rest.endswith(tuple(".,;!?)'\"`"))
+
+    def is_directory(self, path: str) -> bool:
+        return self.may_hold(path) or os.path.isdir(path)
+
+    def untranslated(self) -> Mount:
+        """For paths that have been through `on_disk` already."""
+        return Mount(self._root, None, self._is_here)
 
     def shown(self, path: str) -> str:
         if self._path is None or not is_within(path, self._root):

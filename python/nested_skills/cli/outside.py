@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
+from collections import Counter
 
 from .._core import Index
 from ..base.folders import PROJECT_FILE
@@ -13,21 +15,38 @@ from ..base.wording import counted
 from ..discovery.validation import files_outside
 from .output import complain, short_path
 
+_MOST_FOLDERS_ADVISED = 3
+
 
 def point_out_files_outside(index: Index) -> int:
     """Returns how many there are."""
     if files := files_outside(index):
         example = os.path.relpath(files[0], index.location)
-        holder = os.path.dirname(os.path.dirname(files[0]))
         mend = "move or link their folders into .agents/skills"
-        if os.path.dirname(os.path.dirname(example)):
-            mend += f', or add "{os.path.basename(holder)}" to `containers` in {PROJECT_FILE}'
+        if folders := _skill_dirs_for([os.path.relpath(file, index.location) for file in files]):
+            flags = " ".join(f"--skill-dir {quoted(folder)}" for folder in folders)
+            mend = f"pass {flags}, or add skill_dirs = {json.dumps(folders, ensure_ascii=False)} to {PROJECT_FILE}"
         sys.stdout.flush()
         complain(
             f"found {counted(len(files), 'SKILL.md file')} outside any container, such as {example}. To load them, "
             f"{mend}. To check them where they are: nested-skills validate {quoted(_as_typed(index.location))}"
         )
     return len(files)
+
+
+def _skill_dirs_for(files: list[str]) -> list[str]:
+    """The patterns that cover most of these files, which are relative to the root."""
+    kinds: dict[tuple[int, str], list[list[str]]] = {}
+    for names in (file.split(os.sep)[:-2] or ["."] for file in files if os.sep in file):
+        # Folders below one called "skills" only group them.
+        names = names[: names.index("skills") + 1] if "skills" in names else names
+        kinds.setdefault((len(names), names[-1]), []).append(names)
+    patterns = Counter({"/".join(map(_in_common, zip(*paths, strict=True))): len(paths) for paths in kinds.values()})
+    return [pattern for pattern, _ in patterns.most_common(_MOST_FOLDERS_ADVISED)]
+
+
+def _in_common(names: tuple[str, ...]) -> str:
+    return names[0] if len(set(names)) == 1 else "*"
 
 
 def _as_typed(folder: str) -> str:

@@ -38,6 +38,10 @@ class Project:
         except ValueError as error:
             raise UsageError(str(error)) from None
         self.settings = INTEGRATION_DEFAULTS.overlaid(read_settings(self.root)).overlaid(flags)
+        if _core.superproject(self.root):
+            from ..policy.superproject import with_superprojects_rules
+
+            self.settings = with_superprojects_rules(self.settings, self.root, lambda _: True)
         here = real_path(".")
         self.directory = here if is_within(here, self.root) else self.root
         """Where the user is; the root if they are outside it."""

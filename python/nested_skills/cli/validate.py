@@ -32,7 +32,12 @@ def configure_validate(parser: ArgumentParser) -> None:
 def run_validate(arguments: Namespace) -> int:
     project = Project(arguments)
     # A project's check must not depend on who runs it.
-    settings = project.settings.replace(global_skills=bool(arguments.global_skills))
+    skill_dirs = list(project.settings.skill_dirs)
+    for users_own in read_settings(None).skill_dirs:
+        skill_dirs.remove(users_own)
+    settings = project.settings.replace(
+        global_skills=bool(arguments.global_skills), superproject=bool(arguments.superproject), skill_dirs=skill_dirs
+    )
     found = Examination(project.root, map(project.path, arguments.paths), **settings.given(DISCOVERY))
     checked_nothing = not found.files and not any(fault.path.name.lower() == "skill.md" for fault in found.faults)
     if not arguments.paths and settings.pinned:

@@ -60,7 +60,10 @@ def explain(index: Index, path: hints.StrPath) -> Explanation | None:
     if around is None:
         containers = ", ".join(index._options()["containers"])
         parent = os.path.relpath(subject.parent, index.location)
-        return Explanation([], [f"{parent} is not a container; move or link the skill into one of {containers}"])
+        return Explanation(
+            [],
+            [f"{parent} is not a container; add it to skill_dirs, or move or link the skill into one of {containers}"],
+        )
     if refusal := index._why_no_scope(around[0]):
         return Explanation([], [refusal])
     # The faults of a file that is linked into several containers are reported under one of its paths.

@@ -53,6 +53,12 @@ class View:
         if self.index is not before:
             log(lambda: findings(self.index))
 
+    def fix(self) -> None:
+        """Reads all that is still unread, bodies too, for a view that is not live."""
+        if not self.index.walked:
+            self.read_all()
+        self.index = self.index._fixed()
+
     def __enter__(self) -> None:
         """Within the block, one reading of the whole tree serves every question."""
         self._holds += 1

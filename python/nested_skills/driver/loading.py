@@ -68,6 +68,9 @@ def skills_at(file: str, index: Index) -> list[Skill]:
     is_in_container = any(
         _core.folded(f"/{container}/") in spelling for container in containers for spelling in spellings
     )
+    if around and not index.on_disk:
+        return list(filter(None, [index._skill(around[0], os.path.basename(os.path.dirname(file)))]))
+    is_in_container |= around is not None or any(is_within(real, folder) for folder in index._skill_dirs())
     if not is_in_container or not os.path.isfile(real):
         return []
     alone = as_far_as_read(real, around[0] if around else None)

@@ -48,6 +48,12 @@ class Project:
             settings = INTEGRATION_DEFAULTS.overlaid(read_settings(self.root if self.trusted else None))
             self.settings = settings.overlaid(from_host) if from_host and self.trusted else settings
             self._check_pinned()
+            if _core.superproject(self.root):
+                from ..policy.superproject import with_superprojects_rules
+
+                self.settings = with_superprojects_rules(
+                    self.settings, self.root, lambda folder: self._trust.lacking(folder) is None
+                )
         except ConfigError as error:
             self.fault = error
             self.settings = Settings({"permissions": self._raise_fault, "trusted": False})

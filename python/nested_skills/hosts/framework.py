@@ -58,15 +58,20 @@ class AgentSetup:
         # A wrong root or option fails now, and not in the middle of a run.
         self._index = self._driver(open_session(source, self._settings)).session.index
         self._source = source if isinstance(source, Index) else self._index.location
+        if not self._settings.live:
+            self._source = self._index
 
-    def history(self, saved: Any) -> History:
-        """The conversation that `History.saved` gave, or a new one if that is missing or cannot be read."""
+    def history(self, saved: Any, index: Index | None = None) -> History:
+        """The conversation that `History.saved` gave, or a new one if that is missing or cannot be read.
+
+        `index` is for a conversation that has files of its own.
+        """
         with suppress(KeyError, TypeError, ValueError):
-            session = open_session(self._index, self._settings, saved["session"])
+            session = open_session(index or self._index, self._settings, saved["session"])
             return History(self._driver(session), set(saved["announced_in"]), is_new=False)
-        session = open_session(self._source, self._settings)
+        session = open_session(index or self._source, self._settings)
         # If the options call for a walk, it is made once a conversation and not on every step.
-        self._index = session.index
+        self._index = self._index if index else session.index
         return History(self._driver(session), set(), is_new=True)
 
     def _driver(self, session: Session) -> Driver:

@@ -70,7 +70,7 @@ def _is_no_mere_use(path: str, call: Touches, places: Protected) -> bool:
     real, below = places.spellings(path)[-1], places.below_container(path)
     if os.path.basename(real).casefold() == "skill.md" or has_skill_file(real):
         return places.includes(path)
-    if below is None:
+    if below is None or places.is_bundled_elsewhere(os.path.normpath(path)):
         return False
     if os.path.lexists(real):
         # What lies above a skill's folder, such as a group, is as good as the container.

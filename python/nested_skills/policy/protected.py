@@ -64,6 +64,7 @@ class Protected:
         # Hosts read the usual containers themselves, so a project's options cannot take one out.
         self._containers = {*_core.DEFAULT_CONTAINERS, *map(os.path.normpath, index._options()["containers"])}
         self._names = [_comparable(os.sep + container) for container in self._containers]
+        self._skill_dirs = [_comparable(pattern).split("/")[:-1] for pattern in index._skill_dirs()]
         self._spellings: dict[str, list[str]] = {}
         self._seen_folders: set[str] = set()
         self._searched: set[str] = set()
@@ -85,7 +86,25 @@ class Protected:
     def below_container(self, path: str) -> str | None:
         """What follows the container in a spelling of the path, as `"name/file/"`; `""` for the container itself."""
         parts = (self._inner(spelling).partition(name) for spelling in self.spellings(path) for name in self._names)
-        return next((rest for _, name, rest in parts if name), None)
+        in_skill_dirs = (rest for spelling in self.spellings(path) for rest in self._below_skill_dirs(spelling))
+        return next((rest for _, name, rest in parts if name), next(in_skill_dirs, None))
+
+    def _below_skill_dirs(self, path: str) -> Iterator[str]:
+        names = _comparable(path).split("/")[:-1]
+        for pattern in self._skill_dirs:
+            if len(names) < len(pattern) or not all(map(_core.wildcard_matches, pattern, names)):
+                continue
+            # A folder of skills that is the project, or holds it, must leave the project's other files alone.
+            holds_root = is_within(path, self._root) and len(pattern) < len(_comparable(self._root).split("/"))
+            below_root = (folder for folder in upward(path, self._root) if folder != self._root)
+            if not holds_root or names[-1] == "skill.md" or any(map(has_skill_file, below_root)):
+                yield "".join(f"{name}/" for name in names[len(pattern) :])
+
+    def is_bundled_elsewhere(self, path: str) -> bool:
+        """Whether it is a skill's bundled file in an index from files, of which this disk knows nothing."""
+        skills = () if self._index.on_disk else self._index.skills
+        around = (skill for skill in skills if is_within(path, skill.folder_location))
+        return any(path in map(str, skill.resources()) for skill in around)
 
     def is_setting(self, path: str) -> bool:
         """Whether it is our configuration, trust, state or cache, or a file that `install` writes whole."""
@@ -109,9 +128,13 @@ class Protected:
     def lie_below(self, path: str) -> bool:
         """Whether a directory holds skills, what they link to, or our settings."""
         real = self.spellings(path)[-1]
+        if not self._index.on_disk:
+            return self._holds_known_skills(os.path.normpath(path))
         if not os.path.isdir(real):
             return False
         self._follow_links_around(real)
+        if self._skill_dirs and self._holds_known_skills(real):
+            return True
         owners = list(upward(real))[:3]
         near = [
             os.path.normpath(os.path.join(owner, name))
@@ -126,6 +149,9 @@ class Protected:
         is_linked = any(link.startswith(_comparable(real)) for link in self._links)
         return bool(held) or is_linked or self._holds_host_entries(real, owners) or self._holds_skills(real)
 
+    def _holds_known_skills(self, folder: str) -> bool:
+        return any(is_within(skill.location, folder) for skill in self._index)
+
     def _holds_host_entries(self, real: str, owners: list[str]) -> bool:
         files = (os.path.normpath(os.path.join(owner, name)) for owner in owners for name in HOST_FILES)
         return any(has_our_entries(file) for file in files if is_within(file, real))
@@ -134,7 +160,12 @@ class Protected:
         directory = "." if is_within(self._root, real) else self._index.locate(real)
         if directory is None or (directory != "." and self._index._why_no_scope(directory)):
             return False
-        options = self._index._options() | {"global_skills": False, "cache": False}
+        options = self._index._options() | {
+            "global_skills": False,
+            "cache": False,
+            "skill_dirs": [],
+            "superproject": False,
+        }
         return bool(len(_core.discover(os.path.join(self._root, directory), options)))
 
     def _inner(self, path: str) -> str:
@@ -151,6 +182,9 @@ class Protected:
     def _follow_links_around(self, real: str) -> None:
         """Learns where the containers that could link to a path lead."""
         if not self._seen_folders:
+            if self._skill_dirs or _core.superproject(self._root):
+                # Only the core knows which folders these give the root, and a guard's index starts out unread.
+                self._index = self._index.refresh(".")
             touched = (os.path.normpath(os.path.join(self._root, scope)) for scope in self._scopes)
             owners = {owner for scope in touched for owner in upward(scope, self._root)}
             near = (f"{owner}{os.sep}{container}" for owner in owners for container in self._containers)
@@ -188,10 +222,12 @@ def _has_content(path: str) -> bool:
 
 def _containers_of(index: _core.Index) -> list[str]:
     places = {(skill.scope, skill.container) for skill in index.skills if skill.scope is not None}
+    places.update((".", skill.container) for skill in index.skills_in(None) if os.path.isabs(skill.container))
     # A dangling link or a broken skill is one write away from being a skill.
     faulty = (index.locate(fault.path) for fault in index.diagnostics if fault.code != "ignored-package")
     places.update(filter(None, map(index._container_around, filter(None, faulty))))
-    return [os.path.join(index.location, *place) for place in places]
+    # The links in a folder of skills that is the whole project are not all skills'.
+    return [os.path.join(index.location, *place) for place in places if place[1] != "."]
 
 
 def _through_links(path: str) -> Iterator[str]:

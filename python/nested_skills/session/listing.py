@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from .._core import Skill
 from ..base.log import log
-from ..base.mount import NO_MOUNT
+from ..base.mount import Mount
 from ..discovery.view import View
 from ..policy.access import Access
 from ..settings.options import Settings
@@ -21,7 +21,7 @@ class Listing:
     def __init__(self, view: View, access: Access, state: SessionState, settings: Settings) -> None:
         self.view, self.access, self.state, self.settings = view, access, state, settings
         self.names = Names(view, access, state, settings)
-        self.mount = NO_MOUNT
+        self.mount = Mount(view.index.location, is_here=view.index.on_disk)
         self.directory = view.index.locate(settings.directory or ".") or "."
         self._pinned = [self._pinned_scope(path) for path in settings.pinned]
 

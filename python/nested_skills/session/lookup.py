@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 
 from .._core import Skill
@@ -119,4 +118,4 @@ class Lookup:
         guess = self._listing.settings.has_catalog
         meant = {name: next(self._candidates(name, "user", walk, guess), None) for name in names}
         invoked = {skill: name for name, skill in meant.items() if skill and self._may_be_invoked(skill)}
-        return {skill: name for skill, name in invoked.items() if os.path.exists(skill.location)}
+        return {skill: name for skill, name in invoked.items() if skill._exists()}

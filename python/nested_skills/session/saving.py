@@ -21,6 +21,7 @@ def saved_state(index: Index, settings: Settings, conversation: SessionState) ->
     return {
         "version": _VERSION,
         "root": index.location,
+        **({} if index.on_disk else {"on_disk": False}),
         "discovery": discovery_options(index),
         "options": _saved_options(index.location, settings),
         "conversation": conversation.to_json(),

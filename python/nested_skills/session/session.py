@@ -66,15 +66,15 @@ class Session:
             settings = settings.replace(gate=False, budget=_NO_BUDGET, suggest=False)
         self.settings = settings
         self.directory = os.path.abspath(os.path.join(index.location, settings.directory or "."))
-        if settings.directory is not None and state is None and not os.path.isdir(self.directory):
+        if settings.directory is not None and state is None and index.on_disk and not os.path.isdir(self.directory):
             raise NotADirectoryError(errno.ENOTDIR, "directory must be an existing directory", self.directory)
         self._lock = RLock()
         self._replay = _Replay()
         self._access = Access(settings)
         is_trusted = None if settings.trusted is True else self._access.is_trusted
         self._view = View(index, settings.live, is_trusted, may_walk and settings.trusted is not False)
-        if not settings.live and not index.walked:
-            self._view.read_all()
+        if not settings.live:
+            self._view.fix()
         self._state = state or SessionState()
         self._listing = Listing(self._view, self._access, self._state, settings)
         if state is None:
@@ -312,7 +312,7 @@ class Session:
 
     def use_mount(self, path: hints.StrPath) -> None:
         """Show the model each path as if the root were at `path`."""
-        self._listing.mount = Mount(self.index.location, os.fspath(path))
+        self._listing.mount = Mount(self.index.location, os.fspath(path), self.index.on_disk)
 
     def shown_path(self, path: str) -> str:
         """A path on disk as the model knows it."""
@@ -335,6 +335,8 @@ class Session:
         Functions are not saved. Until they are given again, one that decided trust or permissions refuses everything.
         """
         root, saved, conversation = read_state(state)
+        if source is None and state.get("on_disk") is False:
+            raise ValueError("this session had an index from files, which is not saved; pass it to restore()")
         source = root if source is None else source
         session = cls.__new__(cls)
         session._open(source, saved.replace(**settings_for(source, options).given()), conversation, may_walk=True)

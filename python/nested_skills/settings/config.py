@@ -33,6 +33,8 @@ def read_settings(root: hints.StrPath | None) -> Settings:
     project = _read(os.path.join(root, PROJECT_FILE), is_users=False)
     if not user.usage:
         project = project.replace(usage=False)
+    if user.skill_dirs:
+        project = project.replace(skill_dirs=project.skill_dirs + user.skill_dirs)
     if user.skill_paths:
         project = project.replace(skill_paths={**user.skill_paths, **project.skill_paths})
     return user.replace(**project.given() | {"permissions": user.permissions + project.permissions})
@@ -65,6 +67,12 @@ def _checked(table: dict[str, object], is_users: bool) -> Settings:
     checks.rules("permissions", table.get("permissions", {}))
     settings = Settings({_NAMES[key]: value for key, value in table.items()})
     settings.check_with_core()
+    # What lies outside would be global, and so need no trust.
+    for folder in () if is_users else settings.skill_dirs:
+        if folder.startswith(("/", "\\", "~")) or folder[1:2] == ":" or ".." in folder.replace("\\", "/").split("/"):
+            raise ValueError(
+                f"skill_dirs must list folders inside the project, not {folder!r}; put it in {user_file()}"
+            )
     for scope in settings.pinned:
         if os.path.isabs(scope) or os.path.normpath(scope).split(os.sep)[0] == "..":
             raise ValueError(f"pinned must list paths below the root, not {scope!r}")

@@ -23,6 +23,12 @@ class DiscoverySettings(Options):
     containers: tuple[str, ...] = option(
         _core.DEFAULT_CONTAINERS, checks.texts, "the folders that hold skills, best first", flag="--container DIR"
     )
+    skill_dirs: tuple[str, ...] = option(
+        (), checks.texts, "plain folders of skills, such as 'plugins/*/skills'", flag="--skill-dir DIR", adds_up=True
+    )
+    superproject: bool = option(
+        False, checks.flag, "in a submodule, include the superproject's skills", flag="--superproject"
+    )
     max_depth: int | None = option(
         None, optional(checks.count), "the deepest scope, in levels below the root", flag="--max-depth N"
     )
@@ -113,7 +119,7 @@ class ProgramSettings(Options):
     has_catalog: bool = option(True, checks.flag, "False for a host whose catalog and skill tool cannot be set")
     search_with: str = option("", checks.text, "how the model searches for skills, if not: call search_skills")
     on_event: Callable[[Event], object] | None = option(None, optional(checks.function), "is given each `Event`")
-    live: bool = option(True, checks.flag, "False never reads the tree again")
+    live: bool = option(True, checks.flag, "False reads the skills once, bodies too")
 
 
 class Settings(DiscoverySettings, ValidationSettings, SessionSettings, IntegrationSettings, ProgramSettings):
@@ -124,7 +130,7 @@ DISCOVERY = DiscoverySettings.definitions
 SESSION = SessionSettings.definitions
 PROGRAM = ProgramSettings.definitions
 
-INTEGRATION_DEFAULTS = Settings({"global_skills": True, "cache": True})
+INTEGRATION_DEFAULTS = Settings({"global_skills": True, "superproject": True, "cache": True})
 """Where the command and the agent integrations differ from a call in Python."""
 
 

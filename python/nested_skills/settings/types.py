@@ -46,6 +46,8 @@ class DiscoverOptions(TypedDict, total=False):
     """The options of `discover`, `find_skill_dirs` and `validate`."""
 
     containers: Sequence[str]
+    skill_dirs: Iterable[StrPath]
+    superproject: bool
     max_depth: int | None
     ignore: Sequence[str]
     gitignore: bool

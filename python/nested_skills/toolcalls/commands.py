@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from ..base.mount import Mount
 from . import programs, shell
 from .operands import existing_path, paths_in_code, possible_paths
@@ -31,7 +29,7 @@ def in_command_line(text: str, dialect: str, directory: str, mount: Mount) -> To
     for command, extent in commands:
         found.add(command, extent)
     # `ls` or `npm test` names no path, yet works on the directory that it runs in.
-    directories = filter(os.path.isdir, dict.fromkeys(command.directory for command in script.commands))
+    directories = filter(mount.is_directory, dict.fromkeys(command.directory for command in script.commands))
     call = Touches(
         [*found.paths, *directories], reads=found.reads, writes=found.writes, removes=found.removes, given=found.given
     )
@@ -43,7 +41,7 @@ def in_command_line(text: str, dialect: str, directory: str, mount: Mount) -> To
 
 class _Found:
     def __init__(self, mount: Mount) -> None:
-        self._mount = mount
+        self._mount, self._disk = mount, mount.untranslated()
         self.paths: list[str] = []
         self.reads: list[str] = []
         self.writes: list[str] = []
@@ -58,10 +56,13 @@ class _Found:
         directory, words = command.directory, [word[: MAX_PATH + 1] for word in command.words]
         program, arguments = programs.program_and_arguments(command.program, words[1:])
         # A bare program name is looked up on PATH: `test` is not the folder of that name.
-        self.paths += existing_path(words[0], directory) if words and "/" in words[0] else []
-        operands = {word: existing_path(word, directory) for word in possible_paths(program, arguments)}
+        self.paths += existing_path(words[0], directory, self._disk) if words and "/" in words[0] else []
+        operands = {word: existing_path(word, directory, self._disk) for word in possible_paths(program, arguments)}
         named = [path for paths in operands.values() for path in paths]
-        self.paths += [*named, *filter(exists, command.inputs + command.outputs)]
+        self.paths += [
+            *named,
+            *(path for path in command.inputs + command.outputs if self._disk.may_hold(path) or exists(path)),
+        ]
         if program in programs.PRINTING or (program in programs.SEARCHING and len(named + command.inputs) == 1):
             self.reads += named + command.inputs
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from ..base.mount import Mount
 from ..base.paths import upward
 from .paths import MAX_PATH, exists, first_existing
 from .programs import SEARCHING, split_options
@@ -48,16 +49,16 @@ def possible_paths(program: str, arguments: list[str]) -> list[str]:
     return words
 
 
-def existing_path(word: str, directory: str) -> list[str]:
+def existing_path(word: str, directory: str, mount: Mount) -> list[str]:
     """What a word stands for: itself, `--option=path`, `path:12`, `HEAD:path`, `./path/...` or `//path:target`."""
     value = word.partition("=")[2] or word
     before, _, after = value.partition(":")
     package = before.removesuffix("...")
     if word.startswith("//") and (package != word or not exists(word)):
         # A build label starts at the workspace's root, which lies at or above the directory.
-        return next(filter(None, (first_existing(start, [package[2:]]) for start in upward(directory))), [])
+        return next(filter(None, (first_existing(start, [package[2:]], mount) for start in upward(directory))), [])
     return first_existing(
-        directory, [word, value, package if "/" in package else before, after if "/" in after else ""]
+        directory, [word, value, package if "/" in package else before, after if "/" in after else ""], mount
     )
 
 

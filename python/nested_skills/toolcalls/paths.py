@@ -44,7 +44,7 @@ def exists(path: str) -> bool:
 
 def first_existing(directory: str, candidates: Iterable[str], mount: Mount = NO_MOUNT) -> list[str]:
     for candidate in dict.fromkeys(candidates):
-        if candidate and exists(path := absolute(directory, candidate, mount)):
+        if candidate and (mount.may_hold(path := absolute(directory, candidate, mount)) or exists(path)):
             return [path]
     return []
 

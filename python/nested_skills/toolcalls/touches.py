@@ -133,12 +133,16 @@ def _in_file_tool(name: str, kind: str | None, given: dict[str, object], cwd: st
         patterns = texts(given, (*FILTER_KEYS, "pattern") if name in tools.GLOB_TOOLS else FILTER_KEYS)
         named = [absolute(bases[0], start, mount) for start in map(_literal_start, patterns) if start] + bases
         shows_text = name in tools.TEXT_SEARCHES or name not in tools.KNOWN_TOOLS
-        return Touches(named, reads=filter(os.path.isfile, named) if shows_text else ())
+        return Touches(
+            named, reads=(path for path in named if shows_text and (mount.may_hold(path) or os.path.isfile(path)))
+        )
     if kind == "read":
         return Touches(paths, reads=paths)
     is_harmless = not name or name in tools.HARMLESS_TOOLS or name == "execute"
     # An unknown tool's `path` may be a URL's or a key's, so it is a touch only if it is on disk.
-    call = Touches(filter(disk.exists, paths), given=() if is_harmless else paths)
+    call = Touches(
+        (path for path in paths if mount.may_hold(path) or disk.exists(path)), given=() if is_harmless else paths
+    )
     call.may_change_more = not is_harmless
     return call
 

@@ -29,7 +29,9 @@ pub(crate) struct Search<'a, R> {
     read: R,
     options: &'a Options,
     workers: &'a Workers,
-    containers: Vec<PathBuf>,
+    /// Most scopes have one container, so its identity is asked for only when there is a second.
+    first_container: Option<PathBuf>,
+    containers: HashSet<u64>,
     /// Real paths, so that no chain of links has a group searched twice.
     groups: HashSet<PathBuf>,
     excluded_groups: usize,
@@ -42,7 +44,8 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
             read,
             options,
             workers,
-            containers: Vec::new(),
+            first_container: None,
+            containers: HashSet::new(),
             groups: HashSet::new(),
             excluded_groups: 0,
             diagnostics: Vec::new(),
@@ -53,14 +56,23 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
     pub fn container(&mut self, scope: &Path, container: &Path) -> Vec<Found<T>> {
         let mut found = Vec::new();
         if let Some(path) = self.reach(scope, container)
-            && !self.containers.iter().any(|earlier| fs::is_same(earlier, &path))
+            && self.is_new(&path)
+            && let Some(entries) = self.entries(&path)
         {
-            if let Some(entries) = self.entries(&path) {
-                self.search(&path, &entries, 0, &mut found);
-            }
-            self.containers.push(path);
+            self.search(&path, &entries, 0, &mut found);
         }
         found
+    }
+
+    fn is_new(&mut self, container: &Path) -> bool {
+        let Some(first) = &self.first_container else {
+            self.first_container = Some(container.to_owned());
+            return true;
+        };
+        if self.containers.is_empty() {
+            self.containers.extend(fs::identity(first));
+        }
+        fs::identity(container).is_none_or(|identity| self.containers.insert(identity))
     }
 
     fn reach(&mut self, scope: &Path, container: &Path) -> Option<PathBuf> {

@@ -2,41 +2,60 @@
 
 #![allow(clippy::disallowed_methods, reason = "this is where they are wrapped")]
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 pub(crate) use platform::Anchor;
 
 use crate::facts::{self, Question};
+use crate::files::Node;
 use crate::fs::{self, Kind};
 
 /// An open directory. Its stamp is noted as a fact, before anything is listed.
-pub(crate) struct Directory(platform::Directory);
+pub(crate) enum Directory {
+    OnDisk(platform::Directory),
+    InMemory(Arc<Vec<(OsString, Kind)>>),
+}
 
 impl Directory {
     /// `entry` is the same directory, as a name in its open parent.
     pub fn open(path: &Path, entry: Option<(&Anchor, &OsStr)>) -> io::Result<Self> {
+        match Node::at(path).transpose()? {
+            Some(Node::Directory(entries)) => return Ok(Self::InMemory(entries)),
+            Some(Node::File(_)) => return Err(io::ErrorKind::NotADirectory.into()),
+            None => {}
+        }
         let directory = platform::Directory::open(path, entry).inspect_err(|error| fs::note_failure(path, error))?;
         facts::note(Question::Content, path, || directory.stamp());
-        Ok(Self(directory))
+        Ok(Self::OnDisk(directory))
     }
 
-    pub fn list(&mut self, each: impl FnMut(&OsStr, Kind)) -> io::Result<()> {
-        self.0.list(each).inspect_err(|_| facts::note_unknown())
+    pub fn list(&mut self, mut each: impl FnMut(&OsStr, Kind)) -> io::Result<()> {
+        match self {
+            Self::OnDisk(directory) => directory.list(each).inspect_err(|_| facts::note_unknown())?,
+            Self::InMemory(entries) => entries.iter().for_each(|(name, kind)| each(name, *kind)),
+        }
+        Ok(())
     }
 
     /// `fs::kind` of an entry. `path` is this directory's.
     pub fn kind(&self, path: &Path, name: &OsStr) -> io::Result<Kind> {
         #[cfg(any(target_os = "linux", target_os = "macos"))]
-        if !facts::is_recording() {
-            return self.0.look_up(name);
+        if let Self::OnDisk(directory) = self
+            && !facts::is_recording()
+        {
+            return directory.look_up(name);
         }
         fs::kind(&fs::join(path, name))
     }
 
     pub fn into_anchor(self) -> Option<Anchor> {
-        self.0.into_anchor()
+        match self {
+            Self::OnDisk(directory) => directory.into_anchor(),
+            Self::InMemory(_) => None,
+        }
     }
 }
 

@@ -26,11 +26,16 @@ impl Collector for Folders {
     type Found = Held;
 
     fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Held> {
-        if visit.contents.containers == 0 && visit.contents.skill_file.is_none() {
+        let elsewhere = tree.elsewhere_for(&visit.place);
+        if visit.contents.containers == 0 && visit.contents.skill_file.is_none() && elsewhere.is_empty() {
             return None;
         }
         let mut search = Search::new(|file: &Path| fs::is_file(file).then_some(()), &tree.options, workers);
-        let files = visit.containers(tree).flat_map(|(_, container)| search.container(&visit.place.path, container));
+        let others = elsewhere.folders(&tree.root, &tree.containers, &tree.options);
+        let own = visit.containers(tree).map(|(_, container)| (&visit.place.path, container));
+        let below_root = others.iter().filter(|folder| !folder.is_superprojects);
+        let containers = own.chain(below_root.map(|folder| (&folder.owner, folder.path.as_path())));
+        let files = containers.flat_map(|(owner, container)| search.container(owner, container));
         let in_containers = files.filter_map(|mut found| found.file.pop().then_some(found.file)).collect();
         let is_skill = visit.contents.skill_file.as_ref().is_some_and(|name| fs::is_file(&visit.place.path.join(name)));
         Some(Held { itself: is_skill.then(|| visit.place.path.clone()), in_containers })
@@ -58,5 +63,6 @@ pub fn find_skill_dirs(tree: &Tree, interrupted: Interrupted) -> Result<Vec<Path
         |folder: &Path| folder.ancestors().skip(1).any(|above| above != tree.root && loose.contains(above));
     folders.extend(loose.iter().filter(|folder| !is_bundled(folder)).cloned());
     folders.sort_unstable();
+    folders.dedup();
     Ok(folders)
 }

@@ -6,11 +6,13 @@ use std::ffi::OsStr;
 use std::fs::{File, FileType, OpenOptions};
 use std::hash::Hash;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use crate::diagnostic::{Code, Fault};
 use crate::directory::Directory;
 use crate::facts::{self, Answer, Question};
+use crate::files::Node;
 use crate::spelling;
 use crate::stamp::{Base, Stamp, digest};
 
@@ -108,10 +110,16 @@ pub(crate) fn note_failure(path: &Path, error: &io::Error) {
 
 /// What is at `path`, without following a link there.
 pub(crate) fn kind(path: &Path) -> io::Result<Kind> {
+    if let Some(node) = Node::at(path) {
+        return node.map(|node| node.kind());
+    }
     noted(Question::Kind, path, path.symlink_metadata().map(|found| found.file_type().into()))
 }
 
 pub(crate) fn target(path: &Path) -> io::Result<Target> {
+    if let Some(node) = Node::at(path) {
+        return node.map(|node| if node.kind() == Kind::File { Target::RegularFile } else { Target::Directory });
+    }
     noted(Question::Target, path, ask::target(path))
 }
 
@@ -128,6 +136,9 @@ pub(crate) fn is_file(path: &Path) -> bool {
 }
 
 pub fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    if let Some(node) = Node::at(path.as_ref()) {
+        return node.map(|_| path.as_ref().to_owned());
+    }
     noted(Question::RealPath, path.as_ref(), spelling::canonicalize(path.as_ref()))
 }
 
@@ -140,10 +151,30 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
+/// A digest that is the same for all paths to one file or folder.
+pub(crate) fn identity(path: &Path) -> Option<u64> {
+    match Node::at(path) {
+        Some(node) => node.ok().map(|_| digest(path)),
+        None => noted(Question::Identity, path, ask::identity(path)).ok().map(digest),
+    }
+}
+
 /// Whether two paths lead to one file or folder.
 pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
-    let identity = |path: &Path| noted(Question::Identity, path, ask::identity(path)).ok();
     identity(one).is_some_and(|one| Some(one) == identity(other))
+}
+
+/// Without `.` and `..`, by the text alone.
+pub(crate) fn normalized(path: &Path) -> PathBuf {
+    let mut whole = PathBuf::with_capacity(path.as_os_str().len());
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => _ = whole.pop(),
+            _ => whole.push(part),
+        }
+    }
+    whole
 }
 
 /// `Path::join` in one allocation.
@@ -164,14 +195,28 @@ pub(crate) fn sorted_entries(path: &Path) -> io::Result<Vec<(std::ffi::OsString,
 
 /// An open regular file within the size limit, and what has been read of it.
 pub(crate) struct Source {
-    file: File,
+    origin: Origin,
     size: usize,
     pub bytes: Vec<u8>,
+}
+
+enum Origin {
+    Disk(File),
+    Memory(Arc<[u8]>),
 }
 
 impl Source {
     /// `None` if there is no such file.
     pub fn open(path: &Path) -> Result<Option<Self>, Fault> {
+        match Node::at(path) {
+            Some(Ok(Node::File(bytes))) => Self::within_limit(bytes.len() as u64, Origin::Memory(bytes)),
+            Some(Ok(Node::Directory(_))) => Err(not_a_file()),
+            Some(Err(_)) => Ok(None),
+            None => Self::open_on_disk(path),
+        }
+    }
+
+    fn open_on_disk(path: &Path) -> Result<Option<Self>, Fault> {
         let mut options = OpenOptions::new();
         #[cfg(unix)]
         {
@@ -193,22 +238,41 @@ impl Source {
         };
         facts::note(Question::Content, path, || Stamp::of_file(&file, &metadata));
         if !metadata.is_file() {
-            return Err(Fault::new(Code::NotAFile, "is a directory, pipe or device; make it a regular file"));
+            return Err(not_a_file());
         }
-        if metadata.len() > MAX_FILE_BYTES {
-            let message = format!("is {} bytes, over the limit of 4 MiB; split it into smaller files", metadata.len());
+        Self::within_limit(metadata.len(), Origin::Disk(file))
+    }
+
+    fn within_limit(size: u64, origin: Origin) -> Result<Option<Self>, Fault> {
+        if size > MAX_FILE_BYTES {
+            let message = format!("is {size} bytes, over the limit of 4 MiB; split it into smaller files");
             return Err(Fault::new(Code::TooLarge, message));
         }
-        Ok(Some(Self { file, size: metadata.len() as usize, bytes: Vec::new() }))
+        Ok(Some(Self { origin, size: size as usize, bytes: Vec::new() }))
     }
 
     /// Reads until `bytes` is `limit` long, and says whether that is the whole file.
     pub fn read_up_to(&mut self, limit: usize) -> Result<bool, Fault> {
         let wanted = limit.min(self.size) - self.bytes.len();
         self.bytes.reserve_exact(wanted);
-        let read = (&self.file).take(wanted as u64).read_to_end(&mut self.bytes);
+        let read = match &self.origin {
+            Origin::Disk(file) => file.take(wanted as u64).read_to_end(&mut self.bytes),
+            Origin::Memory(bytes) => (&bytes[self.bytes.len()..][..wanted]).read_to_end(&mut self.bytes),
+        };
         let read = read.inspect_err(|_| facts::note_unknown()).map_err(|error| Fault::unreadable(&error))?;
         Ok(read < wanted || self.bytes.len() == self.size)
+    }
+}
+
+fn not_a_file() -> Fault {
+    Fault::new(Code::NotAFile, "is a directory, pipe or device; make it a regular file")
+}
+
+/// `read`, with no copy of a file that is in memory already. `None` if it cannot be read.
+pub(crate) fn read_shared(path: &Path) -> Option<Arc<[u8]>> {
+    match Node::at(path) {
+        Some(Ok(Node::File(bytes))) => Some(bytes),
+        _ => Some(read(path).ok()??.into()),
     }
 }
 

@@ -18,6 +18,9 @@ use crate::trie::{Below, Trie};
 use crate::walk::walk;
 use crate::workers::{Interrupted, Workers};
 
+/// The stamp of an index whose files cannot change.
+const FIXED: Stamp = Stamp(0);
+
 #[derive(Clone)]
 pub struct Index {
     pub tree: Arc<Tree>,
@@ -25,6 +28,8 @@ pub struct Index {
     pub walked: bool,
     /// The `SKILL.md` files that the last whole walk saw outside any container, sorted. They are no skills.
     pub outside: Arc<[PathBuf]>,
+    /// Whether its skills hold their contents.
+    pub is_fixed: bool,
     global: Option<Arc<Scope>>,
     trie: Arc<Trie>,
     /// The same skills and diagnostics, with the newest stamps. A refresh that finds no change leaves its stamps here,
@@ -60,7 +65,7 @@ impl Index {
         let trie = Arc::new(trie);
         let newest =
             Arc::new(ArcSwap::from_pointee(Readings { global: global.clone(), trie: trie.clone(), survey: None }));
-        Self { tree, walked, outside: Arc::default(), global, trie, newest }
+        Self { tree, walked, outside: Arc::default(), is_fixed: false, global, trie, newest }
     }
 
     /// The global scope, which has no path, then the root, then the rest by name.
@@ -76,7 +81,7 @@ impl Index {
         let segments = self.tree.segments(path);
         let mut scopes: Vec<&Scope> = self.global.as_deref().into_iter().collect();
         scopes.extend(segments.iter().flat_map(|segments| self.trie.along(segments.iter().copied())));
-        let covers = |skill: &Arc<Skill>| skill.covers(segments.as_deref().unwrap_or_default());
+        let covers = |skill: &Arc<Skill>| skill.covers(&self.tree.root, segments.as_deref().unwrap_or_default());
         let mut skills = Vec::new();
         for (depth, scope) in scopes.iter().enumerate().rev() {
             let deeper = if with_shadowed { &[] } else { &scopes[depth + 1..] };
@@ -97,6 +102,9 @@ impl Index {
 
     /// One stamp for the files of all skills. While it is the same, so are the skills, their order and their bodies.
     pub fn stamp(&self) -> Option<Stamp> {
+        if self.is_fixed {
+            return Some(FIXED);
+        }
         let newest = self.newest.load();
         let mut stamps = Vec::from_iter(newest.global.iter().map(|scope| scope.basis.stamp));
         newest.trie.for_each(&mut |scope| stamps.push(scope.basis.stamp));
@@ -109,7 +117,13 @@ impl Index {
         let mut stamped = Vec::new();
         for (path, scope) in self.scopes() {
             let reading = path.map_or(newest.global.as_ref(), |path| newest.trie.get(&path));
-            let stamp = |at: usize| reading?.basis.files.get(at)?.stamp();
+            let stamp = |at: usize| {
+                if self.is_fixed {
+                    Some(Stamp(digest((&scope.skills[at].scope, at))))
+                } else {
+                    reading?.basis.files.get(at)?.stamp()
+                }
+            };
             stamped.extend(scope.skills.iter().enumerate().map(|(at, skill)| (skill, stamp(at))));
         }
         stamped
@@ -117,9 +131,12 @@ impl Index {
 
     /// Checks the whole tree, and walks what has changed. `None` if no skill or diagnostic has.
     pub fn refresh(&self, interrupted: Interrupted) -> Result<Option<Self>> {
+        if !self.tree.is_on_disk {
+            return Ok(None);
+        }
         let fresh = self.surveyed(interrupted)?;
         let is_same = fresh.trie == self.trie && fresh.global == self.global && fresh.outside == self.outside;
-        Ok(self.if_changed(fresh, !self.walked || !is_same))
+        Ok(self.if_changed(fresh, !self.walked || self.is_fixed || !is_same))
     }
 
     /// The same for only the global scope and the directories from the root down to each path.
@@ -129,6 +146,9 @@ impl Index {
 
     /// `refresh_paths`, which also gives the scopes that it came by.
     pub(crate) fn read_along(&self, paths: &[PathBuf]) -> Result<(Option<Self>, Vec<Arc<Scope>>)> {
+        if !self.tree.is_on_disk {
+            return Ok((None, Vec::new()));
+        }
         let mut readings = Readings::clone(&self.newest.load());
         let reader = Reader::new(&self.tree);
         readings.global = reader.global(readings.global.as_ref());
@@ -177,9 +197,19 @@ impl Index {
         Self { walked: true, outside: outside.into(), ..self.with(Readings { global, trie: trie.into(), survey }) }
     }
 
+    /// With the global scope as it is now.
+    pub(crate) fn with_global(&self) -> Self {
+        self.with(Readings { global: Reader::new(&self.tree).global(None), ..Readings::clone(&self.newest.load()) })
+    }
+
+    /// So that a refresh of this index reads no more than one of `other` would.
+    pub(crate) fn take_readings_of(&self, other: &Self) {
+        self.newest.store(other.newest.load_full());
+    }
+
     fn with(&self, readings: Readings) -> Self {
         let (global, trie) = (readings.global.clone(), readings.trie.clone());
-        Self { global, trie, newest: Arc::new(ArcSwap::from_pointee(readings)), ..self.clone() }
+        Self { global, trie, is_fixed: false, newest: Arc::new(ArcSwap::from_pointee(readings)), ..self.clone() }
     }
 
     fn if_changed(&self, fresh: Self, has_changed: bool) -> Option<Self> {

@@ -45,6 +45,9 @@ impl Tree {
     pub fn locate(&self, path: &Path) -> Option<PathBuf> {
         let path = self.root.join(spelling::without_verbatim_prefix(path));
         let mut reached = self.follow_links(&path);
+        if !self.is_on_disk {
+            return reached.strip_prefix(&self.root).ok().map(Path::to_owned);
+        }
         let resembles_root = |path: &Path| {
             let text = |path: &Path| folded(&path.to_string_lossy());
             text(path).starts_with(&text(&self.root))
@@ -78,15 +81,15 @@ impl Tree {
             Ok(rest) => (self.root.clone(), rest),
             Err(_) => (PathBuf::new(), path),
         };
-        let mut resolving = true;
+        let mut resolving = self.is_on_disk;
         let mut parts = rest.components();
         while let Some(part) = parts.next() {
             if part == Component::ParentDir {
-                if matches!(fs::kind(&reached), Ok(Kind::Link)) {
+                if self.is_on_disk && matches!(fs::kind(&reached), Ok(Kind::Link)) {
                     reached = fs::canonicalize(&reached).unwrap_or(reached);
                 }
                 reached.pop();
-                resolving = true;
+                resolving = self.is_on_disk;
                 continue;
             }
             let was_inside = reached.starts_with(&self.root);
@@ -113,11 +116,20 @@ impl Tree {
         })
     }
 
+    /// The option `skill_dirs` as absolute patterns.
+    pub fn skill_dirs(&self) -> Vec<PathBuf> {
+        let patterns = self.for_root.patterns.iter().chain(&self.for_global.patterns);
+        patterns.map(|pattern| fs::normalized(&self.root.join(pattern))).collect()
+    }
+
     /// The outermost container that holds `relative`, or is it.
     pub fn container_around(&self, relative: &Path) -> Option<InContainer> {
         let mut path = PathBuf::new();
         relative.iter().find_map(|name| {
             path.push(name);
+            if self.for_root.names(&path, &self.options) {
+                return Some(InContainer { scope: PathBuf::new(), container: path.clone() });
+            }
             let container = self.container_at(&path)?.to_owned();
             Some(InContainer { scope: path.ancestors().nth(container.iter().count())?.to_owned(), container })
         })

@@ -52,6 +52,10 @@ pub enum Strictness {
 #[serde(default)]
 pub struct Options {
     pub containers: Vec<String>,
+    /// Plain folders of skills, in which `*` and `?` stand for parts of one name.
+    pub skill_dirs: Vec<String>,
+    /// Whether a root that is a submodule also has the skills that cover it in its superproject.
+    pub superproject: bool,
     pub max_depth: Option<usize>,
     /// Directory names to skip beside the defaults; `!name` takes one back.
     pub ignore: Vec<String>,
@@ -70,6 +74,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             containers: DEFAULT_CONTAINERS.iter().map(|&container| container.to_owned()).collect(),
+            skill_dirs: Vec::new(),
+            superproject: false,
             max_depth: None,
             ignore: Vec::new(),
             gitignore: true,
@@ -87,7 +93,19 @@ impl Options {
     pub fn check(&self) -> Result<()> {
         self.container_paths()?;
         self.ignored_names()?;
+        self.check_skill_dirs()?;
         self.check_threads()
+    }
+
+    pub(crate) fn check_skill_dirs(&self) -> Result<()> {
+        match self.skill_dirs.iter().find(|folder| folder.is_empty() || folder.contains("**") || folder.contains('\0'))
+        {
+            Some(folder) => Err(Error::InvalidOption(format!(
+                "skill_dirs must be folders such as \"skills\" or \"plugins/*/skills\", with one * for each level, \
+                 not {folder:?}"
+            ))),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn check_threads(&self) -> Result<()> {

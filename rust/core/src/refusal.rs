@@ -61,6 +61,9 @@ impl Refusal {
 impl Tree {
     /// Why `directory`, relative to the root, cannot be a scope. `None` if it can.
     pub fn why_no_scope(&self, directory: &Path) -> crate::Result<Option<String>> {
+        if !self.is_on_disk {
+            return Ok(None);
+        }
         let because = |path: &Path, refusal: Refusal| {
             Some(format!("{} {}", crate::scope::name_of(self.relative(path)).display(), refusal.reason(self, path)))
         };

@@ -111,6 +111,13 @@ pub fn private_entries(folder: &Path) -> Vec<PathBuf> {
 impl Skill {
     /// The files that the skill bundles, shallowest first: not private ones, dotfiles, or those of a skill inside it.
     pub fn resources(&self) -> Vec<PathBuf> {
+        if let Some(kept) = &self.kept.0 {
+            return kept.resources.clone();
+        }
+        // Most skills bundle nothing, and git's rules cost far more to read than one folder.
+        if fs::sorted_entries(self.folder()).is_ok_and(|entries| entries.len() == 1) && fs::is_file(&self.path) {
+            return Vec::new();
+        }
         let Ok(real) = fs::canonicalize(self.folder()) else { return Vec::new() };
         let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
         let is_skill = |folder: &Path| [SKILL_FILE, "skill.md"].iter().any(|name| fs::exists(&folder.join(name)));

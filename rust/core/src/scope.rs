@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::basis::{Basis, Outcome, SkillFile};
 use crate::container::{Found, Search};
 use crate::diagnostic::{Code, Diagnostic, Fault, Severity};
+use crate::elsewhere::Elsewhere;
 use crate::facts::{Checker, Recording};
 use crate::fs;
 use crate::options::{GLOBAL_CONTAINER, Options, Strictness};
@@ -42,6 +43,14 @@ impl Scope {
     /// A scope that did not come from the disk, and so will be read again by a refresh.
     pub fn new(skills: Vec<Arc<Skill>>, diagnostics: Vec<Diagnostic>) -> Self {
         Self { skills, diagnostics, basis: Basis::default() }
+    }
+
+    /// Takes in those of another scope's skills whose names are free.
+    pub(crate) fn add(&mut self, other: Self) {
+        self.skills.extend(other.skills);
+        self.skills.sort_by(|one, other| one.name.cmp(&other.name));
+        self.skills.dedup_by(|later, earlier| later.name == earlier.name);
+        self.diagnostics.extend(other.diagnostics);
     }
 
     pub(crate) fn refused(diagnostic: Diagnostic) -> Arc<Self> {
@@ -81,26 +90,37 @@ pub(crate) struct Request<'a> {
     containers: Vec<(&'a str, &'a Path)>,
     /// What entering the directory has reported.
     diagnostics: Vec<Diagnostic>,
-    options: &'a Options,
+    elsewhere: &'a Elsewhere,
+    tree: &'a Tree,
 }
 
 impl<'a> Request<'a> {
     /// `None` for the usual directory, which adds nothing.
     pub fn of(tree: &'a Tree, visit: &mut Visit) -> Option<Self> {
-        if visit.contents.containers == 0 && visit.diagnostics.is_empty() {
+        let elsewhere = tree.elsewhere_for(&visit.place);
+        if visit.contents.containers == 0 && visit.diagnostics.is_empty() && elsewhere.is_empty() {
             return None;
         }
         let (directory, diagnostics) = (visit.place.path.clone(), std::mem::take(&mut visit.diagnostics));
         let name = name_of(tree.relative(&directory));
         let container =
             |(rank, _): (usize, _)| (tree.options.containers[rank].as_str(), tree.containers[rank].as_path());
-        Some(Self::new(tree, directory, Some(name), visit.containers(tree).map(container).collect(), diagnostics))
+        Some(Self::new(
+            tree,
+            directory,
+            Some(name),
+            visit.containers(tree).map(container).collect(),
+            elsewhere,
+            diagnostics,
+        ))
     }
 
     pub fn global(tree: &'a Tree) -> Option<Self> {
         // A relative home would start in the project, whose skills would then pass for the user's own.
-        let home = tree.options.global_skills.then(std::env::home_dir)?.filter(|home| home.is_absolute())?;
-        Some(Self::new(tree, home, None, vec![(GLOBAL_CONTAINER, Path::new(GLOBAL_CONTAINER))], Vec::new()))
+        let home = tree.options.global_skills.then(std::env::home_dir).flatten().filter(|home| home.is_absolute());
+        let containers = Vec::from_iter(home.is_some().then_some((GLOBAL_CONTAINER, Path::new(GLOBAL_CONTAINER))));
+        let directory = home.or_else(|| (!tree.for_global.is_empty()).then(|| tree.root.clone()))?;
+        Some(Self::new(tree, directory, None, containers, &tree.for_global, Vec::new()))
     }
 
     fn new(
@@ -108,10 +128,11 @@ impl<'a> Request<'a> {
         directory: PathBuf,
         name: Option<OsString>,
         containers: Vec<(&'a str, &'a Path)>,
+        elsewhere: &'a Elsewhere,
         diagnostics: Vec<Diagnostic>,
     ) -> Self {
-        let digest = digest((directory.as_os_str(), &name, &containers, &diagnostics));
-        Self { directory, digest, name, containers, diagnostics, options: &tree.options }
+        let digest = digest((directory.as_os_str(), &name, &containers, elsewhere, &diagnostics));
+        Self { directory, digest, name, containers, diagnostics, elsewhere, tree }
     }
 
     /// `earlier` is a reading of the same scope. Its files are not read again if their facts hold.
@@ -125,13 +146,19 @@ impl<'a> Request<'a> {
             file.holds(&mut Checker::new(near.as_ref()?)).then(|| file.clone())
         };
         let mut names = Names { diagnostics: std::mem::take(&mut self.diagnostics), ..Names::default() };
-        let mut search =
-            Search::new(|path: &Path| recall(path).or_else(|| self.read_file(path)), self.options, workers);
-        for &(container, path) in &self.containers {
-            let mut found = search.container(&self.directory, path);
+        let Tree { root, containers, options, .. } = self.tree;
+        let mut search = Search::new(|path: &Path| recall(path).or_else(|| self.read_file(path)), options, workers);
+        let mut read = |owner: &Path, path: &Path, container: &str, may_be_overridden: bool| {
+            let mut found = search.container(owner, path);
             found.sort_by_cached_key(claim);
             names.named.reserve(found.len());
-            found.into_iter().for_each(|found| names.settle(found, container, &self));
+            found.into_iter().for_each(|found| names.settle(found, container, may_be_overridden, &self));
+        };
+        for &(container, path) in &self.containers {
+            read(&self.directory, path, container, false);
+        }
+        for folder in self.elsewhere.folders(root, containers, options) {
+            read(&folder.owner, &folder.path, &folder.label, folder.is_superprojects);
         }
         let Names { named, others, mut diagnostics, .. } = names;
         diagnostics.append(&mut search.diagnostics);
@@ -145,7 +172,7 @@ impl<'a> Request<'a> {
     /// `None` if there is no such file, which is then one of the scope's own facts.
     fn read_file(&self, path: &Path) -> Option<SkillFile> {
         let recording = Recording::start();
-        let Options { strictness, skill_paths, .. } = self.options;
+        let Options { strictness, skill_paths, .. } = &self.tree.options;
         let Reading { head, faults } = Reading::of(path, *strictness)?;
         let mut findings = faults.into_iter().map(|fault| fault.judged(path, *strictness)).collect();
         let skill = head.map(|head| Skill::new(head, self.name.as_deref(), "", path.to_owned()));
@@ -171,9 +198,10 @@ impl Names {
         &mut self,
         Found { file: path, level, read: mut file }: Found<SkillFile>,
         container: &str,
+        may_be_overridden: bool,
         request: &Request,
     ) {
-        let strictness = request.options.strictness;
+        let strictness = request.tree.options.strictness;
         if let Outcome::Skill(skill) = &mut file.outcome
             && skill.container != container
         {
@@ -191,7 +219,7 @@ impl Names {
             taken => {
                 match if let Some(Entry::Occupied(winner)) = &taken { winner.get().skill() } else { None } {
                     Some(winner) if fs::is_same(&winner.path, &path) => findings.clear(),
-                    Some(winner) if !is_copy_for_another_agent(winner, container, &path) => {
+                    Some(winner) if !may_be_overridden && !is_copy_for_another_agent(winner, container, &path) => {
                         findings.push(duplicate(winner, &request.directory).at(&path));
                     }
                     _ => {}

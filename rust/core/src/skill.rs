@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Code, Diagnostic, Fault};
 use crate::error::{Error, Result};
+use crate::fixed::Kept;
 use crate::frontmatter::{self, Frontmatter};
 use crate::head::Head;
 use crate::options::Strictness;
@@ -29,6 +30,8 @@ pub struct Skill {
     pub paths: Vec<String>,
     pub model_invocable: bool,
     pub user_invocable: bool,
+    #[serde(skip)]
+    pub kept: Kept,
 }
 
 /// What a file gave: a skill's head, faults, or both.
@@ -87,6 +90,7 @@ impl Skill {
             paths,
             model_invocable,
             user_invocable,
+            kept: Kept::default(),
         }
     }
 
@@ -104,9 +108,16 @@ impl Skill {
     }
 
     /// Whether the skill is for a path in its scope, given by its segments below the root.
-    pub(crate) fn covers(&self, segments: &[&OsStr]) -> bool {
+    pub(crate) fn covers(&self, root: &Path, segments: &[&OsStr]) -> bool {
         if self.paths.is_empty() {
             return true;
+        }
+        // The globs of a superproject's skill start at the directory that owns it.
+        let levels = Path::new(&self.container).iter().take_while(|&name| name == "..").count();
+        if levels > 0 {
+            let above = root.iter().skip(root.iter().count().saturating_sub(levels));
+            let segments = Vec::from_iter(above.chain(segments.iter().copied()));
+            return globs::matches(&self.paths, &segments);
         }
         let depth =
             self.scope.as_deref().filter(|&scope| scope != ".").map_or(0, |scope| Path::new(scope).iter().count());
@@ -139,13 +150,14 @@ impl Skill {
     }
 
     pub fn frontmatter(&self) -> Result<Frontmatter> {
-        let frontmatter = frontmatter::read(&self.path).map_err(|fault| Error::File(fault.at(&self.path)))?;
+        let read = self.at_its_source(|| frontmatter::read(&self.path));
+        let frontmatter = read.map_err(|fault| Error::File(fault.at(&self.path)))?;
         frontmatter.ok_or_else(|| Error::missing(&self.path))
     }
 
     /// The instructions after the frontmatter.
     pub fn body(&self) -> Result<String> {
-        let text = text::read_text(&self.path)?;
+        let text = self.at_its_source(|| text::read_text(&self.path))?;
         let parts = frontmatter::split(&text).map_err(|fault| Error::File(fault.at(&self.path)))?;
         // Indentation on the first line is Markdown, so only blank lines go.
         let body = parts.body.trim_end();

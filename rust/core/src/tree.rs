@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::Diagnostic;
 use crate::directory::{Anchor, Directory};
+use crate::elsewhere::{Elsewhere, NOWHERE};
 use crate::error::{Error, Result};
 use crate::facts;
 use crate::fs::{self, Kind};
@@ -26,6 +27,10 @@ pub struct Tree {
     /// The absolute root as the caller spelled it.
     pub given_root: PathBuf,
     pub options: Options,
+    /// False if the files were handed over, and the root is only a name.
+    pub is_on_disk: bool,
+    pub(crate) for_root: Elsewhere,
+    pub(crate) for_global: Elsewhere,
     pub(crate) postings: crate::search::Latest,
     pub(crate) containers: Vec<PathBuf>,
     /// Whether one container ends with another, as `.agents/skills` does with `skills`.
@@ -119,9 +124,11 @@ impl Tree {
         Self::resolved(real, std::path::absolute(root).map_err(Error::io(root))?, options)
     }
 
-    /// Touches no file.
+    /// Touches no file, unless it is to look for a superproject.
     pub fn resolved(root: PathBuf, given_root: PathBuf, options: Options) -> Result<Self> {
         options.check_threads()?;
+        options.check_skill_dirs()?;
+        let (for_root, for_global) = Elsewhere::of(&root, &given_root, &options);
         let containers = options.container_paths()?;
         let ends = |path: &PathBuf| Some((path.iter().next()?.to_owned(), path.file_name()?.to_owned()));
         let container_ends: Vec<_> = containers.iter().filter_map(ends).collect();
@@ -141,6 +148,9 @@ impl Tree {
             root,
             given_root,
             options,
+            is_on_disk: true,
+            for_root,
+            for_global,
             postings: Default::default(),
             containers,
             containers_overlap,
@@ -153,6 +163,11 @@ impl Tree {
 
     pub(crate) fn relative<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// What the directory's scope reads besides its own containers.
+    pub(crate) fn elsewhere_for(&self, place: &Place) -> &Elsewhere {
+        if place.depth == 0 { &self.for_root } else { &NOWHERE }
     }
 
     /// The container that `path`, a directory below the root, is. The longest that fits, so that it has one scope.
@@ -194,6 +209,9 @@ impl Tree {
             return Err(Refusal::NotADirectory);
         }
         if self.container_ends.iter().any(|(_, last)| last == name) && self.container_at(&path).is_some() {
+            return Err(Refusal::Container);
+        }
+        if !self.for_root.patterns.is_empty() && self.for_root.names(self.relative(&path), &self.options) {
             return Err(Refusal::Container);
         }
         if let Some(max_depth) = self.options.max_depth.filter(|&max_depth| depth > max_depth) {
@@ -288,6 +306,8 @@ impl Tree {
             ignore: taken_back.chain(self.options.ignore.iter().cloned()).collect(),
             max_depth: self.options.max_depth.map(|depth| depth.saturating_sub(self.relative(path).iter().count())),
             global_skills: false,
+            skill_dirs: Vec::new(),
+            superproject: false,
             strictness: Strictness::Lenient,
             threads: Some(1),
             cache: false,

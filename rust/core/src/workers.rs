@@ -14,6 +14,7 @@ use crossbeam_deque::{Stealer, Worker};
 
 use crate::error::{Error, Result};
 use crate::facts::{HandedOver, Recording};
+use crate::files::Files;
 
 /// Starting a thread costs about as much as this many tasks.
 const TASKS_WORTH_A_THREAD: usize = 12;
@@ -70,13 +71,14 @@ impl Workers {
                 if tasks.len() > 1
                     && let Some(own) = unstarted.get_or_insert_with(|| team.enlist(&tasks, self.threads())).pop()
                 {
-                    let _ = thread::Builder::new().spawn_scoped(scope, move || {
+                    let _ = helper(scope, move || {
                         team.busy.fetch_add(1, SeqCst);
                         team.work(&own, step, || {});
                     });
                 }
                 if polled.elapsed() > POLL {
-                    team.stopped.fetch_or(interrupted(), SeqCst);
+                    // A signal handler may run, and must see the real disk.
+                    team.stopped.fetch_or(Files::in_place_of_disk(None, &mut *interrupted), SeqCst);
                     polled = Instant::now();
                 }
             });
@@ -112,7 +114,7 @@ impl Workers {
             numbers.map(run).collect::<Vec<_>>()
         };
         let mut done = thread::scope(|scope| {
-            let start = |_| thread::Builder::new().spawn_scoped(scope, share).ok();
+            let start = |_| helper(scope, share);
             let others: Vec<_> = (1..self.threads().min(batches / 2)).map_while(start).collect();
             let mut done = share();
             others.into_iter().for_each(|other| done.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic))));
@@ -125,6 +127,15 @@ impl Workers {
         };
         done.into_iter().map(take_in).collect()
     }
+}
+
+/// A thread that reads the same files as the caller's. `None` if the system allows no more threads.
+fn helper<'scope, R: Send + 'scope>(
+    scope: &'scope thread::Scope<'scope, '_>,
+    work: impl FnOnce() -> R + Send + 'scope,
+) -> Option<thread::ScopedJoinHandle<'scope, R>> {
+    let files = Files::in_use();
+    thread::Builder::new().spawn_scoped(scope, || Files::in_place_of_disk(files, work)).ok()
 }
 
 impl<T> Team<T> {

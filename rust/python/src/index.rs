@@ -2,12 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use nested_skills_core as core;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyIterator, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyIterator, PyMapping, PyString, PyTuple};
 use pythonize::{depythonize, pythonize};
 
 use crate::convert::{Raise, interruptible, reduced};
@@ -21,11 +22,13 @@ pub struct Index {
     /// Kept, so that `index.skills[n]` in a loop is not quadratic.
     skills: PyOnceLock<Py<PyTuple>>,
     diagnostics: PyOnceLock<Py<PyTuple>>,
+    /// What `_fixed` gave, until the next refresh. Many sessions of one index read its bodies only once.
+    fixed: Mutex<Option<Py<Index>>>,
 }
 
 impl From<core::Index> for Index {
     fn from(index: core::Index) -> Self {
-        Self { index, skills: PyOnceLock::new(), diagnostics: PyOnceLock::new() }
+        Self { index, skills: PyOnceLock::new(), diagnostics: PyOnceLock::new(), fixed: Mutex::default() }
     }
 }
 
@@ -33,8 +36,66 @@ fn wrapped<'a>(skills: impl IntoIterator<Item = &'a Arc<core::Skill>>) -> Vec<Sk
     skills.into_iter().cloned().map(Skill).collect()
 }
 
+/// An item of `from_files`' mapping.
+fn file(path: &Bound<PyAny>, content: &Bound<PyAny>) -> PyResult<(PathBuf, Arc<[u8]>)> {
+    let bytes = match (content.cast::<PyBytes>(), content.cast::<PyString>()) {
+        (Ok(bytes), _) => bytes.as_bytes().into(),
+        (_, Ok(text)) => text.encode_utf8()?.as_bytes().into(),
+        _ => {
+            return Err(PyTypeError::new_err(format!(
+                "files[{path:?}] must be bytes or str, not {}",
+                content.get_type().name()?
+            )));
+        }
+    };
+    Ok((path.extract()?, bytes))
+}
+
 #[pymethods]
 impl Index {
+    /// The index of `files`, which maps paths from `root` to bytes or text, by the rules and options of `discover`.
+    ///
+    /// `root` need not exist here. The index holds its skills' bodies, and pickles with them.
+    #[staticmethod]
+    #[pyo3(signature = (files, root = PathBuf::from("/"), **options), text_signature = "(files, root='/', **options)")]
+    fn from_files(
+        py: Python,
+        files: &Bound<PyMapping>,
+        root: PathBuf,
+        options: Option<Bound<PyDict>>,
+    ) -> PyResult<Self> {
+        let checked = py
+            .import("nested_skills.settings.options")?
+            .call_method1("for_core", (options.unwrap_or_else(|| PyDict::new(py)),))?;
+        let options = depythonize(&checked)?;
+        let item = |item: Bound<PyAny>| file(&item.get_item(0)?, &item.get_item(1)?);
+        let files = files.items()?.iter().map(item).collect::<PyResult<_>>()?;
+        interruptible(py, |interrupted| core::Index::from_files(&root, files, options, interrupted)).map(Self::from)
+    }
+
+    /// False for an index from files.
+    #[getter]
+    fn on_disk(&self) -> bool {
+        self.index.tree.is_on_disk
+    }
+
+    fn _fixed<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, Self>> {
+        let (py, Self { index, fixed, .. }) = (this.py(), this.get());
+        let kept = || fixed.lock().unwrap_or_else(PoisonError::into_inner);
+        if index.is_fixed {
+            return Ok(this.clone());
+        }
+        if let Some(copy) = kept().as_ref() {
+            return Ok(copy.bind(py).clone());
+        }
+        let copy = Py::new(py, Self::from(py.detach(|| index.fixed()).raise()?))?;
+        Ok(kept().get_or_insert(copy).bind(py).clone())
+    }
+
+    fn _skill_dirs(&self) -> Vec<OsString> {
+        self.index.tree.skill_dirs().into_iter().map(PathBuf::into_os_string).collect()
+    }
+
     /// Absolute, with links resolved.
     #[getter]
     fn root(&self) -> &Path {
@@ -86,6 +147,7 @@ impl Index {
     #[pyo3(signature = (*paths))]
     fn refresh<'py>(this: &Bound<'py, Self>, paths: Vec<PathBuf>) -> PyResult<Bound<'py, Self>> {
         let index = &this.get().index;
+        this.get().fixed.lock().unwrap_or_else(PoisonError::into_inner).take();
         let fresh = interruptible(this.py(), |interrupted| {
             if paths.is_empty() { index.refresh(interrupted) } else { index.refresh_paths(&paths) }
         })?;
@@ -199,30 +261,34 @@ impl Index {
         });
         let given_root = self.index.tree.given_root.as_os_str();
         let scopes: Vec<PickledScope> = scopes.collect();
-        let fields = (self.location(), given_root, self._options(py)?, self.index.walked, scopes, self._outside());
+        let more = (self._outside(), self.index.is_fixed, self.on_disk());
+        let fields = (self.location(), given_root, self._options(py)?, self.index.walked, scopes, more);
         reduced(py, "restore_index", fields)
     }
 }
 
 type PickledScope = (Option<OsString>, Vec<Skill>, Vec<Diagnostic>);
 
+/// Pickles of version 0.1 end before `more`.
 #[pyfunction]
-#[pyo3(signature = (root, given_root, options, walked, scopes, outside = Vec::new()))]
+#[pyo3(signature = (root, given_root, options, walked, scopes, more = (Vec::new(), false, true)))]
 pub fn restore_index(
     root: PathBuf,
     given_root: PathBuf,
     options: &Bound<PyAny>,
     walked: bool,
     scopes: Vec<PickledScope>,
-    outside: Vec<PathBuf>,
+    more: (Vec<PathBuf>, bool, bool),
 ) -> PyResult<Index> {
-    let tree = core::Tree::resolved(root, given_root, depythonize(options)?).raise()?;
+    let (outside, is_fixed, is_on_disk) = more;
+    let mut tree = core::Tree::resolved(root, given_root, depythonize(options)?).raise()?;
+    tree.is_on_disk = is_on_disk;
     let scopes = scopes.into_iter().map(|(path, skills, diagnostics)| {
         let skills = skills.into_iter().map(|skill| skill.0).collect();
         let diagnostics = diagnostics.into_iter().map(|diagnostic| diagnostic.0).collect();
         (path.map(PathBuf::from), core::Scope::new(skills, diagnostics))
     });
     let mut index = core::Index::from_scopes(tree.into(), walked, scopes.collect());
-    index.outside = outside.into();
+    (index.outside, index.is_fixed) = (outside.into(), is_fixed);
     Ok(index.into())
 }

@@ -182,9 +182,11 @@ mod _core {
         core::is_git_ignored(&directory)
     }
 
+    /// The number of `o200k_base` tokens in `text`. It needs no network.
     #[pyfunction]
-    fn count_tokens(py: Python, text: &str) -> usize {
-        py.detach(|| core::count_tokens(text))
+    fn count_tokens(py: Python, text: &Bound<PyString>) -> usize {
+        let text = text.to_string_lossy();
+        py.detach(|| core::count_tokens(&text))
     }
 
     #[pyfunction]

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use nested_skills_core::{self as core, Code, Severity};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyBytes, PyTuple};
 
 use crate::convert::{Raise, reduced, yaml_fields};
 
@@ -122,13 +122,13 @@ impl Skill {
         self.0.user_invocable
     }
 
-    /// Every field, read from disk now. Scalars are strings.
+    /// Every field, read from disk now unless the skill holds its file. Scalars are strings.
     #[getter]
     fn frontmatter<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         yaml_fields(py, &py.detach(|| self.0.frontmatter()).raise()?.fields)
     }
 
-    /// The instructions after the frontmatter, read from disk now.
+    /// The instructions after the frontmatter, read from disk now unless the skill holds its file.
     fn body(&self, py: Python) -> PyResult<String> {
         py.detach(|| self.0.body()).raise()
     }
@@ -138,11 +138,19 @@ impl Skill {
         py.detach(|| self.0.resources())
     }
 
+    fn _exists(&self) -> bool {
+        self.0.exists()
+    }
+
     fn __repr__(&self) -> String {
         format!("<Skill {:?}>", self.0.id())
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let kept = self.0.kept.0.as_ref().map(|kept| {
+            let resources: Vec<_> = kept.resources.iter().map(|path| path.as_os_str()).collect();
+            (kept.bytes.as_ref().map(|bytes| PyBytes::new(py, bytes)), resources)
+        });
         let fields = (
             self.name(),
             self.description(),
@@ -150,15 +158,17 @@ impl Skill {
             self.container(),
             self.location(),
             self.model_invocable(),
-            (self.when_to_use(), &self.0.paths, self.user_invocable()),
+            (self.when_to_use(), &self.0.paths, self.user_invocable(), kept),
         );
         reduced(py, "restore_skill", fields)
     }
 }
 
+type PickledContents<'py> = (Option<Bound<'py, PyBytes>>, Vec<PathBuf>);
+
 /// Pickles of version 0.1 end before `more`.
 #[pyfunction]
-#[pyo3(signature = (name, description, scope, container, path, model_invocable, more = (String::new(), Vec::new(), true)))]
+#[pyo3(signature = (name, description, scope, container, path, model_invocable, more = (String::new(), Vec::new(), true, None)))]
 pub fn restore_skill(
     name: String,
     description: String,
@@ -166,12 +176,28 @@ pub fn restore_skill(
     container: String,
     path: PathBuf,
     model_invocable: bool,
-    more: (String, Vec<String>, bool),
+    more: (String, Vec<String>, bool, Option<PickledContents>),
 ) -> Skill {
-    let (when_to_use, paths, user_invocable) = more;
+    let (when_to_use, paths, user_invocable, kept) = more;
+    let contents = |(bytes, resources): PickledContents| core::Contents {
+        bytes: bytes.map(|bytes| bytes.as_bytes().into()),
+        resources,
+    };
+    let kept = core::Kept(kept.map(contents).map(Arc::new));
     Skill(
-        core::Skill { name, description, when_to_use, scope, container, path, paths, model_invocable, user_invocable }
-            .into(),
+        core::Skill {
+            name,
+            description,
+            when_to_use,
+            scope,
+            container,
+            path,
+            paths,
+            model_invocable,
+            user_invocable,
+            kept,
+        }
+        .into(),
     )
 }
 

@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from deepagents.backends import CompositeBackend, FilesystemBackend
-from deepagents.backends.protocol import BackendProtocol
+from deepagents.backends.protocol import BackendProtocol, SandboxBackendProtocol
 from deepagents.backends.utils import validate_path
 from langchain_core.messages import ToolCall
+
+from ...errors import SourceError
 
 _FILE_TOOLS = {"delete", "edit_file", "glob", "grep", "ls", "read_file", "write_file"}
 
 
-def on_disk(backend: BackendProtocol) -> tuple[str, str]:
-    """The backend's directory, and the path by which the model knows it."""
+def on_disk(backend: BackendProtocol, sources: Sequence[str]) -> tuple[str, str] | None:
+    """The backend's directory, and the path by which the model knows it. `None` if no directory has all the skills."""
     routes = {"/": backend.default, **backend.routes} if isinstance(backend, CompositeBackend) else {"/": backend}
+
+    def route_of(path: str) -> str:
+        return max((route for route in routes if f"{path}/".startswith(route)), key=len, default="/")
+
     for route, routed in routes.items():
         if isinstance(routed, FilesystemBackend) and (routed.virtual_mode or route == "/"):
-            return str(routed.cwd), route if routed.virtual_mode else str(routed.cwd)
-    raise TypeError(f"{type(backend).__name__} has no directory on this disk; pass the project's root instead")
+            is_whole = all(route_of(source) == route for source in sources)
+            return (str(routed.cwd), route if routed.virtual_mode else str(routed.cwd)) if is_whole else None
+    return None
+
+
+def working_directory(backend: BackendProtocol) -> str:
+    """Where the model's relative paths start."""
+    default = backend.default if isinstance(backend, CompositeBackend) else backend
+    if isinstance(default, FilesystemBackend):
+        return "/" if default.virtual_mode else default.cwd.as_posix()
+    if not isinstance(default, SandboxBackendProtocol):
+        return "/"
+    directory = default.execute("pwd").output.strip().rpartition("\n")[2]
+    if not directory.startswith("/"):
+        raise SourceError(f"the sandbox answered pwd with {directory!r}; pass the project's path in it as mount")
+    return directory
 
 
 def with_backends_paths(call: ToolCall) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Nested, gated skills for deepagents."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Awaitable, Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Annotated, Any, NotRequired, Unpack
 
 from deepagents.backends.protocol import BackendProtocol
-from deepagents.middleware.skills import SkillsMiddleware, SkillsState
+from deepagents.middleware.skills import SkillsMiddleware, SkillSource, SkillsState
 from langchain.agents.middleware.human_in_the_loop import ActionRequest, HITLRequest, ReviewConfig
 from langchain.agents.middleware.types import (
     AgentMiddleware,
@@ -23,32 +24,38 @@ from langgraph.config import get_config
 from langgraph.types import Command, interrupt
 
 from ..._core import Index
+from ...base.mount import Mount
+from ...base.paths import real_path
 from ...driver.driver import LOAD_DESCRIPTION, LOAD_TOOL, SEARCH_DESCRIPTION, SEARCH_TOOL
 from ...driver.verdict import Verdict
 from ...errors import SkillError
 from ...session.state import checksum
+from ...settings.options import DISCOVERY, DiscoverySettings
 from ...settings.types import SessionOptions, StrPath, ToolKind
 from ..framework import STATE_KEY, USER, AgentSetup, History, Step, cannot_ask
-from .backends import on_disk, with_backends_paths
+from .backends import on_disk, with_backends_paths, working_directory
+from .declared import declared_skills
+from .remote import RemoteSkills
 
 _APPROVED_KEY = "nested_skills_approved"
+_FILES_KEY = "nested_skills_files"
 
 
 class NestedSkillsState(SkillsState):
     nested_skills: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
     nested_skills_approved: NotRequired[Annotated[list[str], PrivateStateAttr]]
+    nested_skills_files: NotRequired[Annotated[int, PrivateStateAttr]]
 
 
 class NestedSkillsMiddleware(SkillsMiddleware):
     """Lists the skills of a project, announces nested ones as their files are touched, and loads them.
 
     `source` is the agent's backend, or else the project's root or index, which the model then knows as `mount`.
+    For a sandbox, `mount` is the project's path in it. `skills` adds folders of skills, as in `create_deep_agent`.
     `tools` declares your own tools by kind, as for `Driver`, and `options` are those of `Session`.
     """
 
     state_schema = NestedSkillsState
-    # Only under this name and base class does it reach the general-purpose subagent, which the guard must hold too.
-    name = "SkillsMiddleware"
     before_agent = AgentMiddleware.before_agent  # type: ignore[assignment]
     abefore_agent = AgentMiddleware.abefore_agent  # type: ignore[assignment]
     wrap_tool_call = AgentMiddleware.wrap_tool_call
@@ -58,20 +65,71 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         self,
         source: BackendProtocol | Index | StrPath = ".",
         *,
+        skills: Sequence[SkillSource] = (),
         mount: StrPath | None = None,
         tools: Mapping[str, ToolKind] | None = None,
         **options: Unpack[SessionOptions],
     ) -> None:
-        root, known_as = on_disk(source) if isinstance(source, BackendProtocol) else (source, "/")
-        # A local backend's virtual paths are for its file tools alone: its shell sees the real disk.
-        self._setup = AgentSetup(root, options, tools, mount or known_as, shell_sees_mount=mount is not None)
-        self.sources = []
+        if isinstance(skills, str):
+            raise TypeError(f"skills must be a list of paths, not {skills!r}")
+        self._source, self._mount, self._kinds = source, mount, tools
+        self._options: dict[str, Any] = dict(options) | DiscoverySettings(_among(options, DISCOVERY)).given()
+        self.sources = _paths_of(skills)
+        self._set_up()
         self.tools = [
             StructuredTool.from_function(
                 self._load, name=LOAD_TOOL, description=LOAD_DESCRIPTION, handle_tool_error=True
             ),
             StructuredTool.from_function(self._search, name=SEARCH_TOOL, description=SEARCH_DESCRIPTION),
         ]
+
+    @property
+    def name(self) -> str:
+        """Only under this name and base class does it reach the general-purpose subagent, which needs the guard too.
+
+        deepagents asks for it as it drops its own middleware, which is the one moment to take over that one's folders.
+        """
+        if added := [path for path in _paths_of(declared_skills(self)) if path not in self.sources]:
+            self.sources = [*self.sources, *added]
+            self._set_up()
+        return "SkillsMiddleware"
+
+    def _set_up(self) -> None:
+        source, mount, options = self._source, self._mount, self._options
+        discovery = _among(options, DISCOVERY)
+        # In deepagents the last source wins a name, and in `skill_dirs` the first.
+        sources = self.sources[::-1]
+        self._remote: RemoteSkills | None = None
+        if not isinstance(source, BackendProtocol):
+            root, known_as = source, "/"
+        elif local := on_disk(source, sources):
+            root, known_as = local
+        else:
+            mount = os.fspath(mount or working_directory(source))
+            self._remote = RemoteSkills(source, mount, _no_containers(sources, mount, discovery), discovery)
+            self._setup = AgentSetup(
+                self._remote.empty, _among(options, options.keys() - DISCOVERY), self._kinds, mount
+            )
+            return
+        if sources:
+            folder = root.location if isinstance(root, Index) else real_path(os.fspath(root))
+            folders = _no_containers(
+                map(Mount(folder, os.fspath(mount or known_as)).on_disk, sources), folder, discovery
+            )
+            options = options | ({"skill_dirs": [*folders, *options.get("skill_dirs", ())]} if folders else {})
+        # A local backend's virtual paths are for its file tools alone: its shell sees the real disk.
+        self._setup = AgentSetup(root, options, self._kinds, mount or known_as, shell_sees_mount=mount is not None)
+
+    def _history(self, state: Mapping[str, Any]) -> History:
+        index = self._remote.index(state.get(_FILES_KEY))[1] if self._remote else None
+        return self._setup.history(state.get(STATE_KEY), index)
+
+    def _files_now(self, state: Mapping[str, Any]) -> dict[str, int]:
+        """A backend that is not on this disk is read for each message of the user's."""
+        if self._remote is None:
+            return {}
+        is_due = self._options.get("live", True) and not any(isinstance(m, ToolMessage) for m in state["messages"][-1:])
+        return {_FILES_KEY: self._remote.index(None if is_due else state.get(_FILES_KEY))[0]}
 
     def _load(self, name: str, runtime: ToolRuntime[Any, Any]) -> str:
         agreed = runtime.tool_call_id in runtime.state.get(_APPROVED_KEY, ())
@@ -85,17 +143,18 @@ class NestedSkillsMiddleware(SkillsMiddleware):
 
     def _history_for(self, runtime: ToolRuntime[Any, Any]) -> History:
         """Parallel calls have a copy of the session each, and must not show two skills under one name."""
-        history = self._setup.history(runtime.state.get(STATE_KEY))
+        history = self._history(runtime.state)
         for call in takewhile(lambda call: call["id"] != runtime.tool_call_id, _unanswered(runtime.state["messages"])):
             history.repeat(call["name"], call["args"])
         return history
 
     def before_model(self, state: Any, runtime: Any) -> dict[str, Any]:
         """Appends announcements to the latest tool results, and suggestions to the user's message."""
-        history, messages = self._setup.history(state.get(STATE_KEY)), state["messages"]
+        files = self._files_now(state)
+        history, messages = self._history({**state, **files}), state["messages"]
         followed = history.follow(list(_steps(messages)), sum(isinstance(message, AIMessage) for message in messages))
         changed = [_with_news(message, news) for message, news in followed]
-        return {STATE_KEY: history.saved()} | ({"messages": changed} if changed else {})
+        return {STATE_KEY: history.saved(), **files} | ({"messages": changed} if changed else {})
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -104,7 +163,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         return ExtendedModelResponse(handler(request), save)
 
     def _with_catalog(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
-        history = self._setup.history(request.state.get(STATE_KEY))
+        history = self._history(request.state)
         # deepagents summarises in the request alone, and keeps the whole history in the state.
         history.notice_compaction(step for _, step in _steps(request.messages))
         if text := history.driver.instructions():
@@ -122,7 +181,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         calls = _unanswered(state["messages"])
         if not calls:
             return None
-        driver = self._setup.history(state.get(STATE_KEY)).driver
+        driver = self._history(state).driver
         verdicts = [(call, driver.before_tool(call["name"], with_backends_paths(call))) for call in calls]
         held = [(call, verdict) for call, verdict in verdicts if verdict.action == "ask"]
         answers = _ask(held) if held else []
@@ -148,6 +207,20 @@ class NestedSkillsMiddleware(SkillsMiddleware):
     ) -> ExtendedModelResponse[Any]:
         request, save = await asyncio.to_thread(self._with_catalog, request)
         return ExtendedModelResponse(await handler(request), save)
+
+
+def _among(options: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in names}
+
+
+def _paths_of(sources: Sequence[SkillSource]) -> list[str]:
+    return [source if isinstance(source, str) else source[0] for source in sources]
+
+
+def _no_containers(folders: Iterable[str], root: str, discovery: Mapping[str, Any]) -> list[str]:
+    """A container below the root is found anyway, and would lose its gate as one of `skill_dirs`."""
+    probe = Index.from_files({}, root, containers=DiscoverySettings(discovery).containers)
+    return [folder for folder in folders if not probe._container_around(probe.locate(folder) or ".")]
 
 
 def _ask(held: list[tuple[ToolCall, Verdict]]) -> list[tuple[ToolCall, str | None]]:

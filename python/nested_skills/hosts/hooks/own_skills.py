@@ -47,7 +47,8 @@ class OwnSkills(HostSkills):
 
     def _is_among(self, skill: Skill, containers: list[str], owner: str) -> bool:
         """People link or copy a skill into each host's container, and an index has only the first of those."""
-        inner = skill.folder_location.removeprefix(os.path.join(owner, os.path.normpath(skill.container), ""))
+        holder = os.path.normpath(os.path.join(owner, skill.container))
+        inner = skill.folder_location.removeprefix(os.path.join(holder, ""))
         inner = inner if self._host.lists_groups else os.path.basename(inner)
         return any(os.path.isfile(os.path.join(container, inner, "SKILL.md")) for container in containers)
 

@@ -228,7 +228,7 @@ class Parser:
         there = resolve(here, target)
         # A directory that is missing now may be made by this line. One we cannot name is most often the root.
         expected = "$" not in target and (must_succeed or self.script.follows_every_cd or self.will_make(there))
-        if len(there) <= MAX_PATH and (expected or os.path.isdir(self.script.mount.on_disk(there))):
+        if len(there) <= MAX_PATH and (expected or self.script.mount.is_directory(self.script.mount.on_disk(there))):
             if program == "pushd":
                 variables["DIRSTACK"] = here + "\0" + variables.get("DIRSTACK", "")
             variables.update(PWD=there, OLDPWD=here)

@@ -1,0 +1,132 @@
+//! Folders of skills besides the containers below the root: `skill_dirs`, and the containers of superprojects.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+
+use crate::container::is_never_a_skill;
+use crate::fs::{self, Kind};
+use crate::git::superproject;
+use crate::keys::wildcard_matches;
+use crate::options::Options;
+use crate::scope::name_of;
+
+/// A folder of skills, as a scope and a path from there, and the name that its skills have as their `container`.
+pub(crate) struct Folder {
+    pub owner: PathBuf,
+    pub path: PathBuf,
+    pub label: String,
+    pub is_superprojects: bool,
+}
+
+/// What one scope reads besides its own containers.
+#[derive(Default, Hash)]
+pub(crate) struct Elsewhere {
+    /// Of `skill_dirs`. They are relative to the root for the root's scope, and absolute for the global one.
+    pub patterns: Vec<PathBuf>,
+    /// The directories above a submodule, as far as its outermost superproject.
+    levels_above: usize,
+}
+
+pub(crate) static NOWHERE: Elsewhere = Elsewhere { patterns: Vec::new(), levels_above: 0 };
+
+impl Elsewhere {
+    /// For the root's scope, and for the global one.
+    pub fn of(root: &Path, given_root: &Path, options: &Options) -> (Self, Self) {
+        let (mut inside, mut outside) = (Self::default(), Self::default());
+        for pattern in options.skill_dirs.iter().filter_map(|pattern| with_home(pattern)) {
+            let pattern = fs::normalized(&root.join(pattern));
+            match pattern.strip_prefix(root).or_else(|_| pattern.strip_prefix(given_root)) {
+                Ok(relative) => inside.patterns.push(relative.to_owned()),
+                Err(_) => outside.patterns.push(pattern),
+            }
+        }
+        let outer = |inner: &PathBuf| options.superproject.then(|| superproject(inner)).flatten();
+        let top = std::iter::successors(Some(root.to_owned()), outer).last().unwrap_or_default();
+        inside.levels_above = root.ancestors().position(|above| above == top).unwrap_or_default();
+        (inside, outside)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty() && self.levels_above == 0
+    }
+
+    /// Whether a pattern names the directory at `relative`.
+    pub fn names(&self, relative: &Path, options: &Options) -> bool {
+        self.patterns.iter().any(|pattern| {
+            let mut names = relative.iter();
+            pattern.iter().all(|part| names.next().is_some_and(|name| fits(part, name, options)))
+                && names.next().is_none()
+        })
+    }
+
+    /// Drops the patterns that name a directory.
+    pub fn keep_missing(&mut self, root: &Path, options: &Options) {
+        self.patterns.retain(|pattern| !matching(root, pattern, options).iter().any(|path| fs::is_dir(path)));
+    }
+
+    /// Best first: in the order of the patterns and then by path, and the nearest directory above before the others.
+    pub fn folders(&self, root: &Path, containers: &[PathBuf], options: &Options) -> Vec<Folder> {
+        let mut folders = Vec::new();
+        for path in self.patterns.iter().flat_map(|pattern| matching(root, pattern, options)) {
+            let label = if path.is_absolute() { path.clone().into_os_string() } else { name_of(&path) };
+            let label = label.to_string_lossy().into_owned();
+            // The way to a folder outside is the user's own, so only its last link is subject to `follow_symlinks`.
+            let (owner, path) = match (path.parent(), path.file_name()) {
+                (Some(parent), Some(name)) if path.is_absolute() => (parent.to_owned(), name.into()),
+                _ => (root.to_owned(), path),
+            };
+            folders.push(Folder { owner, path, label, is_superprojects: false });
+        }
+        for (levels, owner) in root.ancestors().enumerate().skip(1).take(self.levels_above) {
+            folders.extend(containers.iter().map(|path| Folder {
+                owner: owner.to_owned(),
+                path: path.clone(),
+                label: format!("{}{}", "../".repeat(levels), name_of(path).display()),
+                is_superprojects: true,
+            }));
+        }
+        folders
+    }
+}
+
+/// `None` if it starts at a home that there is not.
+fn with_home(pattern: &str) -> Option<PathBuf> {
+    match Path::new(pattern).strip_prefix("~") {
+        Ok(rest) => Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(rest)),
+        Err(_) => Some(pattern.into()),
+    }
+}
+
+fn has_wildcard(part: &OsStr) -> bool {
+    part.as_encoded_bytes().iter().any(|byte| b"*?".contains(byte))
+}
+
+/// As in a shell, a wildcard does not stand for a leading dot.
+fn fits(part: &OsStr, name: &OsStr, options: &Options) -> bool {
+    let (pattern, text) = (part.as_encoded_bytes(), name.as_encoded_bytes());
+    part == name
+        || (has_wildcard(part)
+            && (pattern.starts_with(b".") || !text.starts_with(b"."))
+            && wildcard_matches(pattern, text)
+            && !is_never_a_skill(name)
+            && !options.names_in_ignore(name))
+}
+
+/// The paths that a pattern may stand for. Only directories that hold a wildcard's matches are listed.
+fn matching(root: &Path, pattern: &Path, options: &Options) -> Vec<PathBuf> {
+    let mut paths = vec![PathBuf::new()];
+    for part in pattern.components() {
+        match part {
+            Component::Normal(part) if has_wildcard(part) => {
+                let below = |path: &PathBuf| {
+                    let entries = fs::sorted_entries(&root.join(path)).unwrap_or_default().into_iter();
+                    let chosen = entries.filter(|(name, kind)| *kind != Kind::File && fits(part, name, options));
+                    chosen.map(|(name, _)| path.join(name)).collect::<Vec<_>>()
+                };
+                paths = paths.iter().flat_map(below).collect();
+            }
+            _ => paths.iter_mut().for_each(|path| path.push(part)),
+        }
+    }
+    paths
+}

@@ -1,0 +1,112 @@
+//! Files in memory that stand in for the disk.
+//!
+//! While `Files::in_place_of_disk` runs, `fs` and `directory` answer from them, on the caller's thread and on those
+//! that help it. So the rules of discovery are written once, and do not know where the bytes come from.
+
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::error::{Error, Result};
+use crate::fs::{self, Kind};
+
+const MAX_PATH_BYTES: usize = 4096;
+
+#[derive(Clone)]
+pub(crate) enum Node {
+    File(Arc<[u8]>),
+    Directory(Arc<Vec<(OsString, Kind)>>),
+}
+
+/// By absolute path. There are no links.
+#[derive(Default)]
+pub(crate) struct Files(FxHashMap<PathBuf, Node>);
+
+thread_local!(static IN_USE: RefCell<Option<Arc<Files>>> = const { RefCell::new(None) });
+
+impl Files {
+    /// Relative paths start at `root`, which is absolute.
+    pub fn new(root: &Path, contents: Vec<(PathBuf, Arc<[u8]>)>) -> Result<Self> {
+        let mut files = Self::default();
+        files.0.reserve(2 * contents.len());
+        files.add(root.to_owned(), Node::Directory(Arc::default()))?;
+        for (given, bytes) in contents {
+            let path = fs::normalized(&root.join(&given));
+            let has_parent_step = given.components().any(|part| part == Component::ParentDir);
+            if has_parent_step || path.as_os_str().len() > MAX_PATH_BYTES {
+                return Err(invalid(&given, "must have no \"..\" and at most 4,096 bytes"));
+            }
+            // A repository's own files would send git's libraries to the real disk.
+            if given.iter().all(|name| !name.eq_ignore_ascii_case(".git")) {
+                files.add(path, Node::File(bytes))?;
+            }
+        }
+        Ok(files)
+    }
+
+    /// One file, with no directory around it.
+    pub fn only(path: &Path, bytes: Option<Arc<[u8]>>) -> Self {
+        Self(bytes.map(|bytes| (path.to_owned(), Node::File(bytes))).into_iter().collect())
+    }
+
+    /// Adds the directories above `path` too.
+    fn add(&mut self, mut path: PathBuf, node: Node) -> Result<()> {
+        let mut kind = node.kind();
+        if self.0.insert(path.clone(), node).is_some() {
+            return Err(invalid(&path, "is given twice, or is a directory too"));
+        }
+        while let Some(name) = path.file_name().map(OsString::from) {
+            path.pop();
+            match self.0.get_mut(&path) {
+                Some(Node::Directory(entries)) => {
+                    Arc::make_mut(entries).push((name, kind));
+                    break;
+                }
+                Some(Node::File(_)) => return Err(invalid(&path, "is a file, and a directory too")),
+                None => _ = self.0.insert(path.clone(), Node::Directory(vec![(name, kind)].into())),
+            }
+            kind = Kind::Directory;
+        }
+        Ok(())
+    }
+
+    /// Those that this thread reads in place of the disk, for a helping thread to take over.
+    pub fn in_use() -> Option<Arc<Self>> {
+        IN_USE.with_borrow(Clone::clone)
+    }
+
+    /// With `None`, `work` reads the disk.
+    pub fn in_place_of_disk<T>(files: Option<Arc<Self>>, work: impl FnOnce() -> T) -> T {
+        struct Restore(Option<Arc<Files>>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                IN_USE.set(self.0.take());
+            }
+        }
+        let _restore = Restore(IN_USE.replace(files));
+        work()
+    }
+}
+
+impl Node {
+    /// `None` if this thread reads the disk.
+    pub fn at(path: &Path) -> Option<io::Result<Self>> {
+        IN_USE.with_borrow(|files| Some(files.as_ref()?.0.get(path).cloned().ok_or(io::ErrorKind::NotFound.into())))
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::File(_) => Kind::File,
+            Self::Directory(_) => Kind::Directory,
+        }
+    }
+}
+
+fn invalid(path: &Path, problem: &str) -> Error {
+    let shown: String = path.to_string_lossy().chars().take(200).collect();
+    Error::InvalidOption(format!("the path {shown:?} in files {problem}"))
+}

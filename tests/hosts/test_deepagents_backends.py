@@ -1,0 +1,140 @@
+"""The deepagents middleware on backends that have no directory here, and with deepagents' own `skills=`."""
+
+import asyncio
+import subprocess
+from pathlib import Path
+
+import pytest
+from deepagents import create_deep_agent
+from deepagents.backends import CompositeBackend, FilesystemBackend, StateBackend
+from deepagents.backends.protocol import ExecuteResponse, FileDownloadResponse
+from deepagents.backends.sandbox import BaseSandbox
+from deepagents.backends.utils import create_file_data
+
+from fixtures import build, names_in, skill
+from nested_skills.hosts.deepagents import NestedSkillsMiddleware
+from scripted_agents import ChatModel, Deep, Scripted
+
+LINT = "api/.agents/skills/lint"
+PROJECT = skill(".agents/skills/style") | skill(LINT, body="Run ruff.") | {f"{LINT}/run.py": "", "api/a.py": "x"}
+
+
+class Sandbox(BaseSandbox):
+    """deepagents' real sandbox code, on a folder that the agent knows as /nested-skills-sandbox."""
+
+    id = "test"
+    TOP = "/nested-skills-sandbox"
+    upload_files = None
+
+    def __init__(self, folder, most_bytes=10**9):
+        self.folder, self.most_bytes = folder, most_bytes
+
+    def execute(self, command, *, timeout=None):
+        done = subprocess.run(command, shell=True, cwd=self.folder / "project", capture_output=True, text=True)
+        output = done.stdout if command != "pwd" else done.stdout.replace(str(self.folder), self.TOP)
+        is_cut = len(output) > self.most_bytes and "fnmatch" in command
+        return ExecuteResponse(output[: self.most_bytes] if is_cut else output, done.returncode, is_cut)
+
+    def _here(self, path):
+        return path.replace(self.TOP, str(self.folder))
+
+    def _there(self, entries):
+        for entry in entries or ():
+            entry["path"] = entry["path"].replace(str(self.folder), self.TOP)
+
+    def glob(self, pattern, path=None):
+        result = super().glob(pattern, self._here(path))
+        self._there(result.matches)
+        return result
+
+    def ls(self, path):
+        result = super().ls(self._here(path))
+        self._there(result.entries)
+        return result
+
+    def download_files(self, paths):
+        return [FileDownloadResponse(path, Path(self._here(path)).read_bytes()) for path in paths]
+
+
+def play(backend, *turns, files=None, is_async=False, ours=None, **options):
+    """The last request."""
+    script = Scripted(is_async)
+    script.turns = list(turns)
+    middleware = [ours or NestedSkillsMiddleware(backend)]
+    agent = create_deep_agent(ChatModel(answer=script.answer), backend=backend, middleware=middleware, **options)
+    given = {
+        "messages": "Go on.",
+        "files": {f"/{path}": create_file_data(text) for path, text in (files or {}).items()},
+    }
+    asyncio.run(agent.ainvoke(given)) if is_async else agent.invoke(given)
+    return script.requests
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_state_backend(is_async):
+    ours = NestedSkillsMiddleware(StateBackend())
+    turns = [
+        [("read_file", {"file_path": "/api/a.py"})],
+        [("load_skill", {"name": "lint"})],
+        [("write_file", {"file_path": f"/{LINT}/new.md", "content": ""})],
+    ]
+    last = play(StateBackend(), *turns, files=PROJECT, is_async=is_async, ours=ours)[-1]
+    read, loaded, refused = last.results
+    assert (names_in(last.system), names_in(read)) == (["style"], ["lint"])
+    assert "Run ruff." in loaded
+    assert f"<file>/{LINT}/run.py</file>" in loaded
+    assert "needs the user's consent" in refused
+    [other] = play(StateBackend(), files=skill(".agents/skills/other"), is_async=is_async, ours=ours)
+    assert names_in(other.system) == ["other"]
+
+
+@pytest.mark.parametrize("most_bytes", [10**9, 150], ids=["whole", "cut short"])
+def test_a_sandbox(root, most_bytes):
+    build(root / "project", PROJECT, skill("gen/.agents/skills/no"), {".gitignore": "gen/"})
+    build(root, skill("library/shared"))
+    sources = [f"{Sandbox.TOP}/library/", f"{Sandbox.TOP}/missing"]
+    turns = [[("execute", {"command": "cat api/a.py gen/a.py"})], [("load_skill", {"name": "lint"})]]
+    last = play(Sandbox(root, most_bytes), *turns, skills=sources)[-1]
+    assert (names_in(last.system), names_in(last.results[0])) == (["style", "shared"], ["lint"])
+    assert f"Base directory for this skill: {Sandbox.TOP}/project/{LINT}" in last.results[1]
+    assert f"{LINT}/run.py</file>" in last.results[1] or most_bytes == 150
+
+
+def test_a_sandbox_is_read_again_for_each_message_and_after_a_restart(root):
+    build(root / "project", PROJECT)
+    agent = Deep(root, backend=Sandbox(root), permissions={"lint": "ask"})
+    agent.run([agent.load("api:lint")])
+    agent.restart()
+    assert "Run ruff." in agent.resume(True).results[0]
+    build(root / "project", skill(".agents/skills/new", body="Fresh."))
+    assert "Fresh." in agent.run([agent.load("new")])[-1].results[-1]
+
+
+@pytest.mark.parametrize("kind", ["disk", "state", "state beside a disk"])
+@pytest.mark.parametrize("given_to", ["the agent", "the middleware"])
+def test_deepagents_own_sources_are_honoured(root, kind, given_to):
+    files = PROJECT | skill("lib/a/x", "First.") | skill("lib/b/x", "Last.") | skill("lib/a/y")
+    backend = FilesystemBackend(root) if kind != "state" else StateBackend()
+    build(root, files if kind == "disk" else PROJECT)
+    if kind == "state beside a disk":
+        backend = CompositeBackend(backend, {"/lib/": StateBackend()})
+        files = {path.removeprefix("lib/"): text for path, text in files.items() if path.startswith("lib/")}
+    sources = {"skills": ["/lib/a/", ("/lib/b", "Label"), "/api/.agents/skills"]}
+    options = sources if given_to == "the agent" else {"ours": NestedSkillsMiddleware(backend, **sources)}
+    [request] = play(backend, files=files, **options)
+    assert names_in(request.system) == ["style", "x", "y"]
+    assert "- x: Last." in request.system
+
+
+def test_a_subagent_has_its_own_sources(root):
+    backend = FilesystemBackend(build(root, skill("main/x"), skill("sub/y")))
+    helper = {"name": "helper", "description": "Helps.", "system_prompt": "Help.", "skills": ["/sub"]}
+    helper["middleware"] = [NestedSkillsMiddleware(backend)]
+    task = [("task", {"subagent_type": "helper", "description": "Go."})]
+    first, second, _ = play(backend, task, skills=["/main"], subagents=[helper])
+    assert (names_in(first.system)[-1:], names_in(second.system)) == (["x"], ["y"])
+
+
+def test_a_wrong_option_fails_at_once():
+    with pytest.raises(TypeError, match="Did you mean max_depth"):
+        NestedSkillsMiddleware(StateBackend(), max_dept=1)
