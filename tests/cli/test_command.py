@@ -87,6 +87,7 @@ def test_the_user_hears_what_the_budget_cuts(repo):
     ],
 )
 def test_a_failure_is_one_line(repo, arguments, status, words):
+    ns.trust(repo)
     result = run(*arguments, cwd=repo)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (status, "", 1)
     assert words in result.stderr

@@ -253,6 +253,9 @@ class Opencode2Player(OpencodePlayer):
         return self.call("shell", {"command": command})
 
 
+CLAUDE_CODE = types.Implementation(name="claude-code", version="1")
+
+
 class McpPlayer(Player):
     server = None
 
@@ -264,7 +267,7 @@ class McpPlayer(Player):
             return types.ElicitResult(action="decline")
 
         async def run():
-            async with Client(self.server, cache=None, elicitation_callback=user) as client:
+            async with Client(self.server, cache=None, elicitation_callback=user, client_info=CLAUDE_CODE) as client:
                 return await request(client)
 
         return asyncio.run(run())

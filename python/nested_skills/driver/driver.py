@@ -144,7 +144,7 @@ class Driver:
         return without_tags(one_line(f'That tool does not know "{skill.name}". To load it, read {skill.location}'))
 
     def verdict_on(self, skill: Skill) -> Verdict:
-        return self._guard().reported(skill, self._guard().verdict_on(skill))
+        return self._guard().verdict_on(skill)
 
     def _guard(self) -> Guard:
         from .guard import Guard

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _MOST_SCOPES_WORKED_IN_AT_ONCE = 3
 _ROOM_FOR_NAMES = 2_000  # bytes that one announcement may take however small the budget is
 _LEAST_ROOM_FOR_THE_START = 500
+_MOST_THAT_A_HOST_LISTS_WHOLE = 100
 _GAP = len("\n\n")
 
 
@@ -192,9 +193,13 @@ class Announcer:
             return None
         from ..text import drafts
 
-        endings = self._endings(may_walk) if is_first else []
+        table = (self.scope_table() if may_walk else state.scope_table or "") if is_first else ""
         skills = listing.current(recent_first=True) if is_first else listing.visible(self._view.everywhere())
-        skills = self._less_known([skill for skill in skills if not state.knows(skill)], known)
+        untold = [skill for skill in skills if not state.knows(skill)]
+        skills = self._less_known(untold, known)
+        # Hosts cut a long list of their own, so the model may have to search for skills that it seems to have.
+        is_cut_by_host = len(untold) - len(skills) > _MOST_THAT_A_HOST_LISTS_WHOLE
+        endings = self._endings(table, must_search=bool(table) or is_cut_by_host) if is_first else []
         entries = listing.by_claim(listing.entries(skills, self._by_path))
         room = self._settings.budget if is_first else max(self._settings.budget, _ROOM_FOR_NAMES)
         room = room if max_bytes is None else min(room, max_bytes)
@@ -211,12 +216,11 @@ class Announcer:
         listing.close_start(skill for skill in skills if not skill.is_gated)
         return joined(news)
 
-    def _endings(self, may_walk: bool) -> list[str]:
+    def _endings(self, table: str, must_search: bool) -> list[str]:
         from ..text.escaping import without_tags
 
-        table = self.scope_table() if may_walk else self._state.scope_table or ""
-        search = f"\n{without_tags(self._listing.how_to_search)}" if table else ""
-        return [without_tags(self._listing.reminder(self._by_path)), table + search]
+        search = without_tags(self._listing.how_to_search) if must_search else ""
+        return [without_tags(self._listing.reminder(self._by_path)), "\n".join(filter(None, [table, search]))]
 
     def scope_table(self) -> str:
         from ..text.scope_table import scope_table

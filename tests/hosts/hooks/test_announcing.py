@@ -347,3 +347,12 @@ def test_only_a_failed_call_for_a_skill_that_may_be_loaded_is_pointed_to_its_fil
     assert batch("migrate", "Unknown skill: migrate").endswith(str(root / "api/.agents/skills/migrate/SKILL.md"))
     assert not batch("migrate", "Launching skill: migrate")
     assert not batch("deploy", "Unknown skill: deploy")
+
+
+@pytest.mark.parametrize(("count", "is_told"), [(3, False), (101, True)])
+def test_a_host_that_may_cut_its_own_list_is_given_only_the_way_to_search(tmp_path, count, is_told):
+    root = tmp_path / "flat"
+    build(root, repository(), *(skill(f".agents/skills/s{number}") for number in range(count)))
+    ns.trust(root)
+    context = Conversation("codex", root).start().context
+    assert (context.startswith("To find a skill by topic"), "\n" in context) == (is_told, False)
