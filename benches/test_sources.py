@@ -14,6 +14,7 @@ from deepagents.middleware.skills import SkillsMiddleware
 from fixtures import build, names_in
 from pydantic_ai.workspaces import LocalWorkspaceBackend
 from pydantic_ai_harness.skills import Skills
+from sandbox import Sandbox
 from scripted_agents import ChatModel
 from strands import Skill
 
@@ -85,21 +86,26 @@ def test_sending_an_index_to_a_worker(race, count):
     all_found(outcome.at_least(2, "Strands"), count)
 
 
-def test_a_state_backend(race, count):
+@pytest.mark.parametrize("kind", ["state backend", "sandbox"])
+def test_a_backend(race, tmp_path, count, kind):
     """A whole run with one request, by an agent that has not seen these files. Every skill is listed."""
-    backend, requests = StateBackend(), []
-    files = {f"/{path}": create_file_data(text) for path, text in library(count).items()}
+    requests, files = [], {}
+    if kind == "sandbox":
+        backend, source = Sandbox(build(tmp_path / "project", library(count)).parent), f"{Sandbox.TOP}/project/skills"
+    else:
+        backend, source = StateBackend(), "/skills"
+        files = {f"/{path}": create_file_data(text) for path, text in library(count).items()}
     model = ChatModel(answer=lambda sent: requests.append(sent) or [])
 
     def first_request(**skills):
         agent = create_deep_agent(model, backend=backend, **skills)
         return lambda: agent.invoke({"messages": "Hello.", "files": files}) and requests.pop().system
 
-    middleware = NestedSkillsMiddleware(backend, skills=["/skills"], mode="all")
+    middleware = NestedSkillsMiddleware(backend, skills=[source], mode="all")
     outcome = race(
-        f"deepagents first request, a state backend of {count:,}",
+        f"deepagents first request, a {kind} of {count:,}",
         first_request(middleware=[middleware]),
-        {"deepagents' own": first_request(skills=["/skills"]), "no skills at all": first_request()},
+        {"deepagents' own": first_request(skills=[source]), "no skills at all": first_request()},
         prepare=middleware._remote._indexes.clear,
     ).at_least(2, "deepagents' own")
     assert len(names_in(outcome.results["nested-skills"])) == count

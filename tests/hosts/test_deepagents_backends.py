@@ -1,59 +1,20 @@
 """The deepagents middleware on backends that have no directory here, and with deepagents' own `skills=`."""
 
 import asyncio
-import subprocess
-from pathlib import Path
 
 import pytest
 from deepagents import create_deep_agent
 from deepagents.backends import CompositeBackend, FilesystemBackend, StateBackend
-from deepagents.backends.protocol import ExecuteResponse, FileDownloadResponse
-from deepagents.backends.sandbox import BaseSandbox
 from deepagents.backends.utils import create_file_data
 
-from fixtures import build, names_in, skill
+from fixtures import Link, build, names_in, skill
+from nested_skills import SourceError
 from nested_skills.hosts.deepagents import NestedSkillsMiddleware
+from sandbox import Sandbox
 from scripted_agents import ChatModel, Deep, Scripted
 
 LINT = "api/.agents/skills/lint"
 PROJECT = skill(".agents/skills/style") | skill(LINT, body="Run ruff.") | {f"{LINT}/run.py": "", "api/a.py": "x"}
-
-
-class Sandbox(BaseSandbox):
-    """deepagents' real sandbox code, on a folder that the agent knows as /nested-skills-sandbox."""
-
-    id = "test"
-    TOP = "/nested-skills-sandbox"
-    upload_files = None
-
-    def __init__(self, folder, most_bytes=10**9):
-        self.folder, self.most_bytes = folder, most_bytes
-
-    def execute(self, command, *, timeout=None):
-        done = subprocess.run(command, shell=True, cwd=self.folder / "project", capture_output=True, text=True)
-        output = done.stdout if command != "pwd" else done.stdout.replace(str(self.folder), self.TOP)
-        is_cut = len(output) > self.most_bytes and "fnmatch" in command
-        return ExecuteResponse(output[: self.most_bytes] if is_cut else output, done.returncode, is_cut)
-
-    def _here(self, path):
-        return path.replace(self.TOP, str(self.folder))
-
-    def _there(self, entries):
-        for entry in entries or ():
-            entry["path"] = entry["path"].replace(str(self.folder), self.TOP)
-
-    def glob(self, pattern, path=None):
-        result = super().glob(pattern, self._here(path))
-        self._there(result.matches)
-        return result
-
-    def ls(self, path):
-        result = super().ls(self._here(path))
-        self._there(result.entries)
-        return result
-
-    def download_files(self, paths):
-        return [FileDownloadResponse(path, Path(self._here(path)).read_bytes()) for path in paths]
 
 
 def play(backend, *turns, files=None, is_async=False, ours=None, **options):
@@ -88,7 +49,7 @@ def test_a_state_backend(is_async):
     assert names_in(other.system) == ["other"]
 
 
-@pytest.mark.parametrize("most_bytes", [10**9, 150], ids=["whole", "cut short"])
+@pytest.mark.parametrize("most_bytes", [10**9, 100], ids=["whole", "cut short"])
 def test_a_sandbox(root, most_bytes):
     build(root / "project", PROJECT, skill("gen/.agents/skills/no"), {".gitignore": "gen/"})
     build(root, skill("library/shared"))
@@ -97,7 +58,14 @@ def test_a_sandbox(root, most_bytes):
     last = play(Sandbox(root, most_bytes), *turns, skills=sources)[-1]
     assert (names_in(last.system), names_in(last.results[0])) == (["style", "shared"], ["lint"])
     assert f"Base directory for this skill: {Sandbox.TOP}/project/{LINT}" in last.results[1]
-    assert f"{LINT}/run.py</file>" in last.results[1] or most_bytes == 150
+    assert f"{LINT}/run.py</file>" in last.results[1] or most_bytes == 100
+
+
+def test_a_sandboxs_linked_skills_are_found_and_its_dependencies_are_not(root):
+    build(root / "project", skill("kept/x"), {".claude/skills/x": Link("../../kept/x"), ".claude/skills/y": Link("no")})
+    build(root / "project", skill("node_modules/a/.agents/skills/no"), skill("plugins/[a]/skills/z"))
+    ours = NestedSkillsMiddleware(Sandbox(root), skill_dirs=["plugins/[a]/*"], mode="all")
+    assert names_in(play(Sandbox(root), ours=ours)[0].system) == ["x", "z"]
 
 
 def test_a_sandbox_is_read_again_for_each_message_and_after_a_restart(root):
@@ -138,3 +106,10 @@ def test_a_subagent_has_its_own_sources(root):
 def test_a_wrong_option_fails_at_once():
     with pytest.raises(TypeError, match="Did you mean max_depth"):
         NestedSkillsMiddleware(StateBackend(), max_dept=1)
+
+
+def test_a_root_that_the_sandbox_lacks_is_an_error(root):
+    backend = Sandbox(build(root, {"project/": ""}))
+    assert names_in(play(backend)[0].system) == names_in(play(StateBackend())[0].system) == []
+    with pytest.raises(SourceError, match="pass the project's path in it as mount"):
+        play(backend, ours=NestedSkillsMiddleware(backend, mount=f"{Sandbox.TOP}/typo"))
