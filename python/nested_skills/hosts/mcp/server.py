@@ -47,9 +47,7 @@ class SkillServer(MCPServer[Any]):
     def __init__(self, directory: str, root: str, warn: Callable[[str], None]) -> None:
         project = self._project = ServedProject(directory, root, warn)
         # A wrong configuration stops the server here, as it starts, where the client shows why.
-        catalog = project.catalog_within(_MOST_INSTRUCTIONS - len(_WHEN_TO_CALL) - len("\n"))
-        instructions = f"{_WHEN_TO_CALL}\n{catalog}".rstrip()
-        super().__init__("nested-skills", version=VERSION, instructions=instructions, log_level="WARNING")
+        super().__init__("nested-skills", version=VERSION, instructions=self._instructions_now(), log_level="WARNING")
 
         def skills_for_paths(
             paths: Annotated[
@@ -85,6 +83,10 @@ class SkillServer(MCPServer[Any]):
         for tool in (skills_for_paths, load_skill, search_skills):
             self.add_tool(tool, annotations=read_only, meta=_NEVER_DEFERRED, structured_output=False)
 
+    def _instructions_now(self) -> str:
+        catalog = self._project.catalog_within(_MOST_INSTRUCTIONS - len(_WHEN_TO_CALL) - len("\n"))
+        return f"{_WHEN_TO_CALL}\n{catalog}".rstrip()
+
     def _load(self, name: str, agreed: bool | None) -> str:
         """`agreed` is `None` if the user was not asked."""
         with self._project.driver() as driver:
@@ -105,10 +107,12 @@ class SkillServer(MCPServer[Any]):
         self, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
         """Not every client shows the model a server's instructions, so the others get the catalog in a description."""
-        with _reported(_failure):
-            catalog, scope_table = self._project.catalog_and_scope_table()
         client = ctx.session.client_params
-        has_catalog = client is not None and client.client_info.name in _CLIENTS_THAT_SHOW_INSTRUCTIONS
+        shows_instructions = client is not None and client.client_info.name in _CLIENTS_THAT_SHOW_INSTRUCTIONS
+        with _reported(_failure):
+            # Instructions are sent once, so a catalog that has changed since has no other way in.
+            has_catalog = shows_instructions and self.instructions == self._instructions_now()
+            catalog, scope_table = self._project.catalog_and_scope_table()
         descriptions = {
             PATHS_TOOL: [_PATHS_DESCRIPTION, scope_table],
             LOAD_TOOL: [
