@@ -15,7 +15,7 @@ demo: $(UV)
 
 test: lint wheel $(RIPGREP) $(POWERSHELL) $(if $(shell command -v npm),$(HOSTS))
 	cargo test --locked --quiet -p nested-skills-core
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .
