@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import nested_skills as ns
-from fixtures import COMMAND, Link, build, git, run, run_on_terminal, skill
+from fixtures import COMMAND, Link, build, git, native, run, run_on_terminal, skill
 from nested_skills.cli import COMMANDS
 
 
@@ -44,7 +44,7 @@ def test_list_is_a_tree_with_diagnostics_on_stderr(repo, home):
         "6 skills in 5 scopes",
     ]
     assert result.returncode == 0
-    assert result.stderr.startswith("pkg/.agents/skills/bad/SKILL.md:1: error: has no frontmatter")
+    assert result.stderr.startswith(native("pkg/.agents/skills/bad/SKILL.md:1: error: has no frontmatter"))
 
 
 def test_the_root_is_the_worktree_unless_given(repo):
@@ -132,7 +132,7 @@ def test_flags_win_over_the_project_and_that_over_the_user(repo, home, encoding)
 def test_a_wrong_configuration_names_the_file_and_the_key(repo, text, words):
     result = run("list", cwd=build(repo, {"nested-skills.toml": text}))
     assert result.returncode == 2
-    assert f"{repo}/nested-skills.toml{words}" in result.stderr
+    assert native(f"{repo}/nested-skills.toml{words}") in result.stderr
 
 
 def test_which_shows_what_covers_a_file_and_what_lost(repo):
@@ -183,7 +183,7 @@ def test_which_explains_an_absence(repo, folder, files, words):
     for path in (folder, f"{folder}/SKILL.md"):
         result = run("which", path, cwd=repo)
         assert (result.returncode, result.stdout.splitlines()[0]) == (1, f"{path}: not found")
-        assert words in result.stdout
+        assert native(words) in native(result.stdout)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import nested_skills as ns
-from fixtures import build, git, run, skill
+from fixtures import build, git, native, run, skill
 
 RULES = '[permissions]\n"api:secret" = "deny"\n'
 
@@ -49,7 +49,7 @@ def test_the_user_finds_every_skill_and_the_model_what_it_may_load(tree):
     assert found(tree, "refund") == ["open", "revoked", "secret"]
     assert found(tree, "--by", "model", "refund") == found(tree, "--by=model", "--root=api", "refund") == ["open"]
     text = run("search", "--by", "model", "refund", "an", "order", cwd=tree).stdout
-    assert (".agents/skills" in text, "open" in text, "secret" in text) == (True, True, False)
+    assert (native(".agents/skills") in text, "open" in text, "secret" in text) == (True, True, False)
 
 
 def test_a_hosts_switch_holds_unless_another_host_asks(tree):

@@ -159,7 +159,9 @@ def test_generated_files_give_the_same(root, data, name, description, others):
     text = data.draw(generated.written(generated.mapping(pairs.values())))
     # What the reference refuses or misreads: empty flow collections, inner dashes, and YAML 1.1's two special scalars.
     assume(not any(part in text for part in ["[]", "{}", "---", " =", " <<"]))
-    check_text(root, f"---\n{text}---\n{data.draw(generated.TEXT)}", name if name.strip(".") else "x")
+    # Windows drops the dots and spaces at the end of a name.
+    folder = (name.rstrip(". ") if os.name == "nt" else name) if name.strip(". ") else "x"
+    check_text(root, f"---\n{text}---\n{data.draw(generated.TEXT)}", folder)
 
 
 @pytest.mark.parametrize(

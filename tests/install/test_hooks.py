@@ -11,6 +11,7 @@ import pytest
 import nested_skills as ns
 from fixtures import Link, build, git, run, skill
 from hook_events import HOSTS, Reply
+from nested_skills.base.shells import quoted
 from nested_skills.install import programs
 from nested_skills.install.jsonc import JsonFile
 
@@ -127,7 +128,7 @@ def test_the_home_folder_is_not_trusted_by_accident(home):
 def test_a_folder_that_needs_its_own_trust_is_named(root):
     build(root, {".gitignore": "clone/\n"}, skill("clone/.agents/skills/inner"))
     git(root / "clone", "init", "--quiet")
-    assert f"nested-skills trust {root}/clone\n" in run("install", "claude", cwd=root).stdout
+    assert f"nested-skills trust {quoted(str(root / 'clone'))}\n" in run("install", "claude", cwd=root).stdout
 
 
 def test_the_command_imports_nothing_from_the_project(root, home):

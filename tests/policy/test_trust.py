@@ -10,6 +10,7 @@ import pytest
 import nested_skills as ns
 from fixtures import Link, build, git, run, skill
 from nested_skills.base.folders import trust_file
+from nested_skills.base.shells import quoted
 from nested_skills.driver.project import Project
 from nested_skills.policy.trust import Trust
 from terminal import converse
@@ -169,7 +170,8 @@ def test_without_a_home_a_project_cannot_trust_itself(root, monkeypatch, relativ
     rules = json.dumps({"version": 1, "folders": {"/": True}})
     build(root / relative, skill(".agents/skills/planted"), {".config/nested-skills/trust.json": rules})
     monkeypatch.chdir(root)
-    monkeypatch.setenv("HOME", relative)
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", relative)
+    monkeypatch.delenv("APPDATA")
     assert shown(root) == []
     for command in (["trust"], ["new", "a", "-d", "A.", "--global"], ["install", "claude", "--global"]):
         assert "set HOME" in run(*command).stderr
@@ -237,7 +239,7 @@ def test_nothing_of_an_untrusted_project_reaches_the_model(root, home):
     with pytest.raises(ns.SkillNotFoundError) as refusal:
         session.load("secret")
     assert "secret-a" not in str(refusal.value)
-    assert f"nested-skills trust {root}" in project.notice()
+    assert f"nested-skills trust {quoted(str(root))}" in project.notice()
 
 
 def test_an_untrusted_namesake_does_not_hide_a_global_skill(root, home):
@@ -269,10 +271,11 @@ def test_a_version_1_store_keeps_opening(root, start):
     text = (
         '{\r\n  "version": 1,\r\n  "folders": {\r\n    "/srv/shop": true,\r\n    "/srv/shop/vendor/": false\r\n  }\r\n}'
     )
-    file = store(start + text.encode())
-    assert [ns.is_trusted(path) for path in ("/srv/shop/api", "/srv/shop/vendor/x")] == [True, False]
+    shop = Path(root.anchor, "srv/shop")
+    file = store(start + text.replace("/srv/shop", shop.as_posix()).encode())
+    assert [ns.is_trusted(shop / path) for path in ("api", "vendor/x")] == [True, False]
     ns.trust(root)
-    folders = {"/srv/shop": True, "/srv/shop/vendor": False, str(root): True}
+    folders = {str(shop): True, str(shop / "vendor"): False, str(root): True}
     assert json.loads(file.read_text()) == {"version": 1, "folders": folders}
 
 
@@ -315,7 +318,7 @@ def test_parallel_writers_lose_nothing(root):
     writers = [subprocess.Popen([sys.executable, "-c", script, root / str(writer)]) for writer in range(6)]
     assert [writer.wait() for writer in writers] == [0] * 6
     assert len(ns.trust_rules()) == 60
-    assert Path(trust_file()).stat().st_mode & 0o077 == 0
+    assert os.name == "nt" or Path(trust_file()).stat().st_mode & 0o077 == 0
 
 
 def test_the_command_trusts_at_once_and_names_the_rest(umbrella):

@@ -1,6 +1,5 @@
 """From a folder to its fields. Paths are strings here, because `pathlib` would cost more than the parsing."""
 
-import errno
 import os
 from pathlib import Path
 from typing import Any
@@ -40,11 +39,9 @@ def read_fields(folder: str) -> tuple[str, dict[str, Any]] | None:
         except SkillFileError as error:
             if not Path(file).exists():  # a loop of links
                 continue
-            if error.diagnostic.code in ("encoding", "unreadable"):
-                # Callers of the reference catch Python's own UnicodeDecodeError or PermissionError.
+            if error.diagnostic.code in ("encoding", "unreadable") or os.path.isdir(file):
+                # Callers of the reference catch Python's own error, such as UnicodeDecodeError or IsADirectoryError.
                 Path(file).read_text(encoding="utf-8")
-            if os.path.isdir(file):
-                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), file) from None
             raise ParseError(str(error)) from None
     return None
 

@@ -10,8 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, git, repository, run, skill
+from fixtures import Link, build, git, native, repository, run, skill
 from hook_events import HOSTS, Conversation, Reply, tool
+from nested_skills.base.shells import quoted
 
 every_host = pytest.mark.parametrize("host", HOSTS)
 STATE = ".local/state/nested-skills/hooks"
@@ -48,7 +49,7 @@ def test_a_skill_is_hidden_then_announced_once_with_its_path(root, host):
     assert talk.start().names == ["style"]
     assert talk.before(talk.read("api/a.ts")).json == {}
     news = talk.touch("api/a.ts")
-    assert f"Each is in {root}/api/.agents/skills/NAME/SKILL.md\n- migrate: Writes migrations." in news.context
+    assert native(f"Each is in {root}/api/.agents/skills/NAME/SKILL.md\n- migrate: Writes migrations.") in news.context
     assert news.message == "1 skill loaded · api: migrate"
     assert talk.touch("api/a.ts").json == {}
     assert Conversation(host, root, "another").touch("api/a.ts").names == ["migrate", "style"]
@@ -103,7 +104,7 @@ def test_a_linked_worktree_has_its_own_skills(root):
     git(root, "commit", "--quiet", "-m", "all")
     git(root, "worktree", "add", "--quiet", worktree := root / ".claude/worktrees/one")
     news = started("claude", root).touch(worktree / "api/a.ts", cwd=worktree)
-    assert f"{worktree}/api/.agents/skills/NAME/SKILL.md" in news.context
+    assert native(f"{worktree}/api/.agents/skills/NAME/SKILL.md") in news.context
 
 
 @every_host
@@ -204,7 +205,8 @@ def test_an_untrusted_project_is_silent_and_the_user_is_told_once(tmp_path, home
     talk = Conversation("claude", root)
     assert talk.start().names == ["everywhere"]
     assert talk.touch("api/a.ts").json == {
-        "systemMessage": f"Skills are off in an untrusted folder. To turn them on: nested-skills trust {root}"
+        "systemMessage": "Skills are off in an untrusted folder. To turn them on: "
+        f"nested-skills trust {quoted(str(root))}"
     }
     assert talk.touch("api/a.ts").json == talk.prompt("@secret").json == {}
     ns.trust(root)
@@ -224,7 +226,9 @@ def test_state_is_private_versioned_and_stays_in_its_folder(root, home):
     talk = started("codex", root, identity="../../x\0")
     talk.touch("api/a.ts", agent_id="/" * 5000)
     (folder,) = (home / STATE).iterdir()
-    assert {path.stat().st_mode & 0o077 for path in [home / STATE, folder, *folder.glob("*.json")]} == {0}
+    assert os.name == "nt" or {
+        path.stat().st_mode & 0o077 for path in [home / STATE, folder, *folder.glob("*.json")]
+    } == {0}
     assert [json.loads(path.read_text())["version"] for path in folder.glob("*.json")] == [2, 2, 2]
 
 
