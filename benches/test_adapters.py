@@ -9,21 +9,20 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from deepagents import create_deep_agent
 from deepagents.backends import FilesystemBackend
-from fixtures import COMMAND
+from fixtures import COMMAND, names_in
 from mcp import Client, StdioServerParameters
 from scripted_agents import ChatModel, Deep, Pydantic
 
 import nested_skills as ns
 import trees
 from nested_skills.hosts.deepagents.middleware import NestedSkillsMiddleware
+from race import SUBJECT
 
 pytestmark = pytest.mark.timeout(0)
 
 SMALL = "the small tree"
 THEIRS = "deepagents' own"
 ANNOUNCEMENT = '<nested-skills scope="packages/api">\n43 skills'
-# The generated trees have no root skills, so the pinned scope stands for the prompt once work has begun.
-SETUPS = {"gated": {}, "one scope": {"pinned": ["packages/api"]}, "ungated": {"gate": False, "budget": 10**9}}
 
 
 def race_the_trees(race, title, touch_in):
@@ -58,32 +57,23 @@ def test_touch_over_mcp(race):
         race_the_trees(race, "MCP touch over stdio", touch_in)
 
 
-@pytest.mark.parametrize("setup", SETUPS)
-def test_first_request_against_deepagents(race, benchmark, tree, root, setup):
-    """deepagents cannot find nested skills, so it is handed every container, off the clock. It lists a name once."""
-    backend = FilesystemBackend(root)
-    folders = {skill.path.parent.parent for skill in ns.discover(root).skills}
-    containers = sorted(f"/{folder.relative_to(root).as_posix()}" for folder in folders)
+def test_first_request_against_deepagents(race, tree, root):
+    """Both list every skill. deepagents cannot find nested ones, so it is handed each container, off the clock."""
+    backend, skills = FilesystemBackend(root), ns.discover(root).skills
+    containers = sorted({f"/{skill.path.parent.parent.relative_to(root).as_posix()}" for skill in skills})
 
-    def first_request(**skills):
+    def first_request(**options):
         requests = []
-        agent = create_deep_agent(ChatModel(answer=lambda sent: requests.append(sent) or []), backend=backend, **skills)
+        agent = create_deep_agent(
+            ChatModel(answer=lambda sent: requests.append(sent) or []), backend=backend, **options
+        )
         return lambda: agent.invoke({"messages": "Hello."}) and requests.pop().system
 
-    ours = first_request(middleware=[NestedSkillsMiddleware(backend, **SETUPS[setup])])
-    theirs = first_request(skills=containers)
-    our_prompt, their_prompt = ours(), theirs()
-    our_size = f"{our_prompt.count('<skill>'):,} skills in {len(our_prompt.encode()):,} B"
-    their_size = f"{their_prompt.count('-> Read `'):,} in {len(their_prompt.encode()):,} B"
-    benchmark.extra_info["system prompt"] = {"ours": our_size, "theirs": their_size}
-    race(
-        f"deepagents first request, {getattr(tree, 'name', tree)}, {setup} ({our_size}; theirs {their_size})",
-        ours,
-        # Beside the quick baseline, the slow ungated runs would be repeated a hundred times.
-        {THEIRS: theirs} | ({} if setup == "ungated" else {"no skills at all": first_request()}),
-    ).at_least(1, THEIRS)
-
+    ours = first_request(middleware=[NestedSkillsMiddleware(backend, gate=False, budget=10**9, suggest=False)])
+    title = f"deepagents' first request with every skill, {getattr(tree, 'name', tree)}"
+    outcome = race(title, ours, {THEIRS: first_request(skills=containers)}).at_least(2, THEIRS)
     if tree in trees.SHAPES:
-        nested = next(skill for skill in ns.discover(root).skills_in("packages/api") if skill.model_invocable)
-        assert f"**{nested.name}**" in their_prompt
-        assert ("/packages/api/" in our_prompt) == (setup != "gated")
+        # It lists a name once, and we list each namesake too.
+        listed = [skill for skill in skills if skill.model_invocable]
+        assert len(names_in(outcome.results[SUBJECT])) >= len(listed)
+        assert all(f"**{skill.name}**" in outcome.results[THEIRS] for skill in listed)
