@@ -115,8 +115,8 @@ def test_a_patch_in_a_heredoc(root, opening):
 
 
 def test_absolute_home_and_virtual_paths(root, monkeypatch):
-    monkeypatch.setenv("HOME", f"{root}/api")
-    expected = [f"{root}/api/.env"]
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", native(f"{root}/api"))
+    expected = [native(f"{root}/api/.env")]
     assert touches.in_tool_call("Read", {"file_path": expected[0]}, f"{root}/web").paths == expected
     assert touches.in_tool_call("Read", {"file_path": "~/.env"}, root).paths == expected
     assert touches.in_tool_call("read_file", {"file_path": "/api/.env"}, root, mount=Mount(root, "/")).paths == expected
