@@ -197,3 +197,10 @@ def test_doctor_counts_broken_skills_and_tries_the_state_folder(root, home):
         1,
         True,
     )
+
+
+@pytest.mark.parametrize("folder", ["missing", "skills/pdf"])
+def test_a_named_folder_with_no_skills_fails(root, folder):
+    build(root, skill("skills/pdf"))
+    result = run("validate", "--skill-dir", folder, cwd=root)
+    assert (result.returncode, f"no skill is in {folder}." in result.stderr) == (1, True)

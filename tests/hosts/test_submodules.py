@@ -70,3 +70,8 @@ def test_trust_in_the_submodule_alone_is_not_enough(lib):
 
 def test_a_clone_that_is_no_submodule_has_none(root, lib):
     assert ids(ns.discover(committed(root / "clone"), superproject=True)) == []
+
+
+def test_remove_leaves_the_superprojects_skills_alone(root, lib):
+    assert run("remove", "style", "--yes", cwd=lib).returncode == 1
+    assert (root / ".cursor/skills/style/SKILL.md").exists()

@@ -42,6 +42,8 @@ git restore .; git restore --staged . OWN/SKILL.md; git checkout .; git checkout
 git rm -r --cached . .agents; git reset --hard; git reset HEAD OWN; git clean -fdx; git clean -fd .; git clean -n .agents
 git stash; git stash pop; git stash -u; git pull --rebase; git checkout -b fix/skills; git switch main; git push
 git worktree add ../other; git clone OWN src/copy; git mv src/main.py .; git -c core.pager=cat grep x OWN
+cd "$(mktemp -d)" && rm -rf ./*
+d=$(mktemp -d) && cd $d && rm -rf .agents
 gh pr create --title x --body 'Changes OWN/SKILL.md'; gh pr diff
 cp -r tmpl/. .; cp -r tmpl/* .; rsync -a --exclude .agents/skills tmpl/ ./; mv tmpl/a .; cp -r OWN /tmp/backup
 cp nested-skills.toml ../copy.toml; cat OWN/SKILL.md > src/copy.md; ln -s OWN/run.py src/run.py

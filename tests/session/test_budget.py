@@ -117,3 +117,9 @@ def test_the_scope_table_counts_every_skill_in_under_300_tokens(counts):
         table = scope_table.table(heading, rows)
         assert count_tokens(table) < 300
     assert sum(int(row.rpartition(": ")[2]) for row in table.split("\n")[1:]) == sum(counts.values())
+
+
+def test_a_first_touch_counts_each_omitted_skill_once(root):
+    build(root, *(skill(f"api/.agents/skills/skill-{number:03}") for number in range(400)))
+    news = ns.Session(root, has_catalog=False).touch("api", max_bytes=3000)
+    assert len(set(news.skills)) + len(news.omitted) == 400

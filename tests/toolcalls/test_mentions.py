@@ -58,6 +58,7 @@ def test_attached_paths(cwd, message, paths):
     ("message", "paths"),
     [
         ("fix `api/src/a.ts:12`, top.md and [this](web/src).", ["api/src/a.ts", "top.md", "web/src"]),
+        ("api/src/a.ts(3,4): error TS1005", ["api/src/a.ts"]),
         ("add api/src/new.ts and look in test/", ["api/src/new.ts", "test"]),
         ("请看api/src/a.ts的问题 and web\\src", ["api/src/a.ts", "web/src"]),
         ("test the api and/or web, e.g. test/lint / https://x.org/api/src ... in test.", []),

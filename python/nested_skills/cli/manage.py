@@ -122,7 +122,10 @@ def run_remove(arguments: Namespace) -> int:
     from ..manage.destination import files_in
     from ..manage.existing import choose_even_broken, links_to, others_in, remove_skill, successor
 
-    index = _index(Project(arguments))
+    project = Project(arguments)
+    # A superproject's skills are another repository's to remove.
+    project.settings = project.settings.replace(superproject=False)
+    index = _index(project)
     skill = choose_even_broken(arguments.name, index)
     folder = os.path.dirname(skill.location)
     if is_link(folder):

@@ -7,12 +7,12 @@ import sys
 from collections import Counter
 
 from ..base.folders import PROJECT_FILE
-from ..base.wording import counted
+from ..base.wording import counted, first_few
 from ..discovery.validation import Examination, bad_pins, judged
 from ..settings.config import read_settings
 from ..settings.options import DISCOVERY
 from .flags import add_discovery, add_json
-from .output import diagnostic_json, diagnostic_line, print_json, print_lines
+from .output import complain, diagnostic_json, diagnostic_line, print_json, print_lines
 from .outside import point_out_files_outside
 from .project import Project
 
@@ -57,4 +57,9 @@ def run_validate(arguments: Namespace) -> int:
         sums = [f"{number:>7,} {code} ({severity})" for (code, severity), number in by_code]
         print(*(sums if len(faults) >= _WORTH_SUMMING else []), total, sep="\n", file=sys.stderr)
     outside = 0 if arguments.paths else point_out_files_outside(found.index)
-    return int(errors > 0 or (checked_nothing and outside > 0))
+    named_in_vain = [] if found.files or errors or arguments.paths else skill_dirs
+    if named_in_vain:
+        complain(
+            f"no skill is in {first_few(named_in_vain, 3)}. Name, from the root, a folder that holds skills' folders"
+        )
+    return int(errors > 0 or bool(named_in_vain) or (checked_nothing and outside > 0))

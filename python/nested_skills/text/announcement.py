@@ -58,7 +58,9 @@ def joined(*parts: Announcement | None) -> Announcement | None:
     if len(present) < 2:
         return next(iter(present), None)
     entries = [entry for part in present for entry in part.entries]
-    omitted = [skill for part in present for skill in part.omitted]
+    # A scope's announcement and the opening may both have left out a skill, or only one of them.
+    shown = {entry.skill for entry in entries}
+    omitted = dict.fromkeys(skill for part in present for skill in part.omitted if skill not in shown)
     return Announcement("\n\n".join(part.text for part in present), entries, omitted)
 
 

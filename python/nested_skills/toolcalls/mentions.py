@@ -107,7 +107,8 @@ def _new_file(spellings: list[str], cwd: str, mount: Mount) -> list[str]:
 def _spellings(word: str) -> list[str]:
     """The word, then without a line number, punctuation, text that follows with no space, and Windows' separators."""
     drive, rest = (word[:2], word[2:]) if word[1:3] in (":\\", ":/") else ("", word)
-    without_lines = drive + rest.partition("#")[0].partition(":")[0]
+    # TypeScript's and .NET's compilers write the place as `(3,4)`.
+    without_lines = drive + re.sub(r"\(\d+(?:,\d+)*\)$", "", rest.partition("#")[0].partition(":")[0])
     bare = without_lines.rstrip(".,;!?)]}>'\"`*").removesuffix("'s")
     end = len(bare)
     while end and _is_unspaced(bare[end - 1]):

@@ -16,6 +16,7 @@ BETWEEN_WORDS = re.compile(
     r"(?:(?:\d*+|&)(?P<redirect><<<|<<-?|>>|[<>]&|>\||<>|[<>](?!\())|(?P<operator>&&|\|[|&]?|[;&()\n]))?"
 )
 UNQUOTED_TEXT = re.compile(r"""[^ \t\r\n;&|()<>'"\\$`]+""")
+_NEW_TEMPORARY_PATH = "/tmp/tmp.XXXXXXXXXX"
 QUOTED_TEXT = re.compile(r'[^"\\$`]+')
 QUOTE_PATTERN_CHARACTERS = {ord(character): "\\" + character for character in "\\*?[{},"}
 
@@ -166,6 +167,8 @@ class Parser:
             return value
         if self.take(r"\$\(pwd\)|`pwd`"):
             return self.variables["PWD"]
+        if self.take(r"\$\(mktemp(?: -[a-z]+)*\)"):
+            return _NEW_TEMPORARY_PATH
         if not in_quotes and (match := self.take(r"(?s)\$'((?:[^'\\]++|\\.)*+)'?")):
             return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), match[1])
         count = len(self.script.commands)
