@@ -27,8 +27,9 @@ ANNOUNCEMENT = '<nested-skills scope="packages/api">\n43 skills'
 
 def race_the_trees(race, title, touch_in):
     large, small = (touch_in(trees.tree(name)) for name in ("large", "small"))
-    outcome = race(f"{title}, large", large, {SMALL: small}).at_most(1.25, SMALL)
+    outcome = race(f"{title}, large", large, {SMALL: small})
     assert all(ANNOUNCEMENT in text for text in outcome.results.values())
+    return outcome
 
 
 @pytest.mark.parametrize(("title", "kind"), [("deepagents", Deep), ("Pydantic AI", Pydantic)])
@@ -39,6 +40,7 @@ def test_touch_in_a_framework(race, title, kind):
         read = agent.read(file.relative_to(root).as_posix())
         return lambda: agent.run([read], conversation=str(next(conversations)))[-1].results[0]
 
+    # A new conversation checks the whole tree once, for the scope table and a suggestion.
     race_the_trees(race, f"{title} run with one read", touch_in)
 
 
@@ -54,7 +56,7 @@ def test_touch_over_mcp(race):
             call = partial(client.call_tool, "skills_for_paths", {"paths": ["packages/api/src/handler.ts"]})
             return lambda: portal.call(call).content[0].text
 
-        race_the_trees(race, "MCP touch over stdio", touch_in)
+        race_the_trees(race, "MCP touch over stdio", touch_in).at_most(1.25, SMALL)
 
 
 def test_first_request_against_deepagents(race, tree, root):

@@ -98,7 +98,8 @@ def test_a_subagent_is_told_again_after_its_own_compaction(host):
     # Its summary drops the prompt by which the model knows it, so it goes on with the main script.
     run = host.run([subagent([read("api/a.ts"), read("top.md"), overflow(read("top.md"))], **alone), read("api/a.ts")])
     assert run.side_requests
-    assert counts(run.requests, "API-NEWS") == [0, 0, 1, 0]
+    # Claude Code takes a reply as its subagent compacts, and that opening keeps the scope that was worked in.
+    assert counts(run.requests, "API-NEWS") == [0, 1 if isinstance(host, Claude) else 0, 1, 0]
     assert counts(run.requests, "ROOT-NEWS")[2:] == [1, 1]
 
 

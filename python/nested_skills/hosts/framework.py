@@ -6,6 +6,7 @@ and a framework that cuts a long result short has already done so.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from ..text.announcement import Announcement, before_announcements, has_our_text
 
 STATE_KEY = "nested_skills"
 OUR_TOOLS = (LOAD_TOOL, SEARCH_TOOL)
+
+_SECONDS_TO_FIRST_MESSAGE = 1
 
 _Holder = TypeVar("_Holder")
 
@@ -57,9 +60,6 @@ class AgentSetup:
         self._untold: list[str] = []
         # A wrong root or option fails now, and not in the middle of a run.
         self._index = self._driver(open_session(source, self._settings)).session.index
-        self._source = source if isinstance(source, Index) else self._index.location
-        if not self._settings.live:
-            self._source = self._index
 
     def history(self, saved: Any, index: Index | None = None) -> History:
         """The conversation that `History.saved` gave, or a new one if that is missing or cannot be read.
@@ -69,9 +69,14 @@ class AgentSetup:
         with suppress(KeyError, TypeError, ValueError):
             session = open_session(index or self._index, self._settings, saved["session"])
             return History(self._driver(session), set(saved["announced_in"]), is_new=False)
-        session = open_session(index or self._source, self._settings)
-        # If the options call for a walk, it is made once a conversation and not on every step.
-        self._index = self._index if index else session.index
+        settings = self._settings
+        needs_tree = settings.live and settings.trusted is not False and (settings.mode != "off" or not settings.gate)
+        if index is None and needs_tree:
+            # Conversations share one index, so only the first walks the tree and reads the skills for a search.
+            self._index = self._index.refresh()
+        session = open_session(index or self._index, settings)
+        if index is None and needs_tree:
+            session._fresh_until = time.monotonic() + _SECONDS_TO_FIRST_MESSAGE
         return History(self._driver(session), set(), is_new=True)
 
     def _driver(self, session: Session) -> Driver:
