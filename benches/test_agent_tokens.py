@@ -124,7 +124,9 @@ def test_with_and_without_us(agent, project, capsys):
     if scopes := scopes_by_cost(project):
         worked_with = [skill for skill in ns.discover(project).skills_in(scopes[-1]) if skill.model_invocable]
         listed = times_listed(with_us[2])
-        assert all(listed[skill.name] or listed[skill.id] for skill in worked_with if not skill.paths)
+        # A hook has room for only part of a large scope, and sends the rest with the next touch.
+        enough = all if agent in (Opencode, Opencode2) else any
+        assert enough(listed[skill.name] or listed[skill.id] for skill in worked_with if not skill.paths)
 
 
 def test_our_catalog_in_place_of_geminis(project, capsys):
