@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from random import Random
 from statistics import median, quantiles
 from time import perf_counter
@@ -58,6 +59,11 @@ class Race:
         if counted and self.samples:
             self.targets.append(Target(min(counted, key=self.median), limit, kind))
         return self
+
+
+def label(tree: str | Path) -> str:
+    """For a title: a generated tree's name, or the folder of another."""
+    return tree if isinstance(tree, str) else f"{tree.name}/"
 
 
 def run(

@@ -13,7 +13,7 @@ import floor
 import nested_skills as ns
 import peers
 import trees
-from race import SUBJECT
+from race import SUBJECT, label
 
 pytestmark = pytest.mark.timeout(0)  # on the biggest tree the slow peers take minutes
 
@@ -36,10 +36,6 @@ LISTERS = {"ripgrep listing": peers.ripgrep_listing, "rglob": peers.rglob_listin
 
 def discover(root, cache=False):
     return [(s.scope, s.name, s.description) for s in ns.discover(root, cache=cache).skills]
-
-
-def label(tree):
-    return tree if isinstance(tree, str) else f"{tree.name}/"
 
 
 def exclude_unequal(outcome, results):

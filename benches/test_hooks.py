@@ -13,7 +13,7 @@ import nested_skills as ns
 import trees
 from nested_skills.hosts.hooks import hook_host
 from nested_skills.install import commands
-from race import SUBJECT
+from race import SUBJECT, label
 
 BARE = "python -c pass"
 COMMANDS = {
@@ -54,10 +54,6 @@ class Agent:
 def own_folders(tmp_path, monkeypatch):
     for name in ("STATE", "CONFIG"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / name))
-
-
-def label(tree):
-    return tree if isinstance(tree, str) else f"{tree.name}/"
 
 
 def checking(root):

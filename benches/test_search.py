@@ -20,7 +20,7 @@ import pytest
 
 import nested_skills as ns
 import search_peers
-from race import SUBJECT
+from race import SUBJECT, label
 from search_peers import PEERS
 
 PLANTED = "zebra-crossings"
@@ -63,10 +63,6 @@ def built_peers(skills, parent):
         engine = peer(folder := tempfile.mkdtemp(dir=parent))
         engine.build(skills)
         yield name, folder, engine
-
-
-def label(tree):
-    return tree if isinstance(tree, str) else f"{tree.name}/"
 
 
 @pytest.mark.parametrize("threads", [1, None])

@@ -32,16 +32,16 @@ def configure_validate(parser: ArgumentParser) -> None:
 def run_validate(arguments: Namespace) -> int:
     project = Project(arguments)
     # A project's check must not depend on who runs it.
-    skill_dirs = list(project.settings.skill_dirs)
-    for users_own in read_settings(None).skill_dirs:
-        skill_dirs.remove(users_own)
+    users_own, skill_dirs = read_settings(None), list(project.settings.skill_dirs)
+    for folder in users_own.skill_dirs:
+        skill_dirs.remove(folder)
     settings = project.settings.replace(
         global_skills=bool(arguments.global_skills), superproject=bool(arguments.superproject), skill_dirs=skill_dirs
     )
     found = Examination(project.root, map(project.path, arguments.paths), **settings.given(DISCOVERY))
     checked_nothing = not found.files and not any(fault.path.name.lower() == "skill.md" for fault in found.faults)
     if not arguments.paths and settings.pinned:
-        pinned = set(settings.pinned) - set(read_settings(None).pinned)
+        pinned = set(settings.pinned) - set(users_own.pinned)
         found.faults.update(bad_pins(found.index, pinned, os.path.join(project.root, PROJECT_FILE)))
     faults = judged(found.faults, settings.severities, settings.strict)
     errors = sum(fault.severity == "error" for fault in faults)

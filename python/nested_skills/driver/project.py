@@ -59,9 +59,11 @@ class Project:
             self.settings = Settings({"permissions": self._raise_fault, "trusted": False})
 
     def _check_pinned(self) -> None:
-        index = _core.unwalked(self.root, self.settings.for_core()) if self.settings.pinned else None
+        if not self.settings.pinned:
+            return
+        index = _core.unwalked(self.root, self.settings.for_core())
         for scope in self.settings.pinned:
-            if index and index.locate(scope) is None:
+            if index.locate(scope) is None:
                 raise ConfigError(f"pinned must name directories inside the root, not {scope!r}")
 
     def _raise_fault(self, skill: _core.Skill) -> str:

@@ -74,9 +74,10 @@ class AgentSetup:
         if index is None and needs_tree:
             # Conversations share one index, so only the first walks the tree and reads the skills for a search.
             self._index = self._index.refresh()
-        session = open_session(index or self._index, settings)
-        if index is None and needs_tree:
+            session = open_session(self._index, settings)
             session._fresh_until = time.monotonic() + _SECONDS_TO_FIRST_MESSAGE
+        else:
+            session = open_session(index or self._index, settings)
         return History(self._driver(session), set(), is_new=True)
 
     def _driver(self, session: Session) -> Driver:
