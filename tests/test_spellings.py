@@ -56,6 +56,17 @@ def test_a_spelling_means_the_scope_exactly_if_the_disk_takes_it(project, scope,
 
 @settings(max_examples=20)
 @given(scope=st.sampled_from(SCOPES), data=st.data())
+def test_an_id_may_spell_its_scope_in_any_way_that_the_disk_takes(project, scope, data):
+    typed, session = data.draw(spellings(scope)), ns.Session(project)
+    if (project / typed).exists():
+        assert session.load(f"{typed}:secret") == session.load(f"{scope}:secret")
+    else:
+        with pytest.raises(ns.SkillNotFoundError):
+            session.load(f"{typed}:secret")
+
+
+@settings(max_examples=20)
+@given(scope=st.sampled_from(SCOPES), data=st.data())
 def test_no_spelling_escapes_a_rule_or_the_guard(project, scope, data):
     typed = data.draw(spellings(scope))
     file = f"{typed}/{data.draw(spellings('.agents/skills/secret/SKILL.md'))}"

@@ -96,8 +96,15 @@ class View:
         # A name may hold colons too, so each is tried as the one after the scope.
         scopes = [".", *(skill_id[:at] for at, character in enumerate(skill_id[:4096]) if character == ":")][:8]
         self.check(scopes)
-        candidates = (skill for scope in scopes for skill in self.index.skills_in(None if scope == "~" else scope))
-        return next((skill for skill in candidates if skill_id in (skill.id, skill.qualified_name)), None)
+        stored = {self._as_stored(scope): scope for scope in scopes}
+        wanted = {skill_id, *(scope + skill_id[len(typed) :] for scope, typed in stored.items() if scope != typed)}
+        candidates = (skill for scope in stored for skill in self.index.skills_in(None if scope == "~" else scope))
+        return next((skill for skill in candidates if skill.id in wanted or skill.qualified_name in wanted), None)
+
+    def _as_stored(self, scope: str) -> str:
+        """A scope as the disk spells it, if the disk also takes the letter case or Unicode form that was typed."""
+        place = self.index.locate(scope) if is_nameable(scope) else None
+        return place if place and _core.folded(place) == _core.folded(scope) else scope
 
     def ranked(self, skills: Iterable[Skill]) -> list[Skill]:
         """Deepest scope first, then by container rank, then in path order."""
