@@ -286,6 +286,17 @@ def test_the_edit_guard(opencode):
     assert target.exists()
 
 
+@both
+def test_with_powershell_as_its_shell_commands_are_read_that_way(opencode, powershell):
+    opencode.config = {"shell": "pwsh"}
+    opencode.env["POWERSHELL_TELEMETRY_OPTOUT"] = "1"
+    run = opencode.run([shell(r"(Get-Content api\a.ts).ToUpper() * 5"), shell(r"Remove-Item -Recurse api\.claude")])
+    read_result = results(run.requests[1])[-1]
+    assert ("AAAAA" in read_result, API in read_result) == (True, True)
+    assert "holds skills" in run.requests[-1].text + run.stderr
+    assert (opencode.project / "api/.claude").exists()
+
+
 @second_only
 def test_the_edit_guard_asks(opencode):
     target = opencode.project / "api/.claude/skills/db/ref.md"

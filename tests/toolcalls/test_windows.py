@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+import nested_skills as ns
 from fixtures import build
 from nested_skills.hosts.hooks import hook_host
 from nested_skills.hosts.hooks.event import Event
@@ -55,7 +56,21 @@ def test_drive_letters(root, monkeypatch):
     assert touches.in_tool_call("PowerShell", f"gc {written}", str(root)).reads == [str(file)]
 
 
-@pytest.mark.parametrize(("host", "tool"), [("codex", "PowerShell"), ("claude", "Bash")])
-def test_on_windows_codex_runs_powershell_under_the_name_bash(monkeypatch, host, tool):
+@pytest.mark.parametrize(("host", "tool"), [("codex", "PowerShell"), ("copilot", "PowerShell"), ("claude", "Bash")])
+def test_on_windows_some_hosts_run_powershell_under_the_name_bash(monkeypatch, host, tool):
     monkeypatch.setattr(paths, "ON_WINDOWS", True)
     assert Event(hook_host(host), {"tool_name": "Bash"}).tool == tool
+
+
+@pytest.mark.parametrize(
+    ("shell", "command"),
+    [("pwsh", r"gc web\a.ts"), ("cmd.exe", r"cd /d web & type a.ts"), ("zsh", r"cat w\eb/a.ts")],
+)
+def test_the_shell_that_a_host_names_decides_the_dialect(cwd, shell, command):
+    assert relative(touches.in_tool_call("bash", command, cwd, shell=shell).reads, cwd) == ["web/a.ts"]
+
+
+def test_a_sandboxs_shell_is_posix_on_windows_too(cwd, monkeypatch):
+    monkeypatch.setattr(paths, "ON_WINDOWS", True)
+    driver = ns.Driver(ns.Session(cwd), mount="/testbed")
+    assert relative(driver.read_call("execute", r"cat /testbed/my\ docs/x.md").reads, cwd) == ["my docs/x.md"]

@@ -22,6 +22,11 @@ class Mount:
         if self._path is not None and not self._path.startswith("/"):
             raise ValueError(f"mount must be an absolute path, such as '/workspace', not {path!r}")
 
+    @property
+    def is_set(self) -> bool:
+        """Whether the model knows the root by another path than ours."""
+        return self._path is not None
+
     def on_disk(self, path: str) -> str:
         """Any path that is not below the mount comes back as it is."""
         if self._path is None:

@@ -57,6 +57,7 @@ class Driver:
         # An adapter replaces these: to share consent with subagents, and to say what its host does by itself.
         self.consent = Consent()
         self.host_skills = HostSkills()
+        self.shell: str | None = None
         self.shell_sees_mount = True
         self.runs_denied_loads = False
         self.snapshots = IN_THIS_PROCESS
@@ -123,7 +124,8 @@ class Driver:
         """What a call names. Relative paths start at `directory`, by default where the agent started."""
         mount = self.session.mount
         shell_mount = mount if self.shell_sees_mount else NO_MOUNT
-        return in_tool_call(tool, arguments, directory or self.session.directory, self._tools, mount, shell_mount)
+        directory = directory or self.session.directory
+        return in_tool_call(tool, arguments, directory, self._tools, mount, shell_mount, self.shell)
 
     def before(self, call: Touches) -> Verdict:
         if call.tool == LOAD_TOOL:

@@ -53,10 +53,11 @@ class AgentSetup:
         options: Mapping[str, object],
         tools: Mapping[str, ToolKind] | None,
         mount: StrPath | None,
-        shell_sees_mount: bool = True,
+        local_shell: str | None = None,
     ) -> None:
+        """`local_shell` names the shell, if it runs on this machine and so knows nothing of `mount`."""
         self._settings = settings_for(source, options)
-        self._tools, self._mount, self._shell_sees_mount = tools, mount, shell_sees_mount
+        self._tools, self._mount, self._local_shell = tools, mount, local_shell
         self._untold: list[str] = []
         # A wrong root or option fails now, and not in the middle of a run.
         self._index = self._driver(open_session(source, self._settings)).session.index
@@ -82,7 +83,7 @@ class AgentSetup:
 
     def _driver(self, session: Session) -> Driver:
         driver = Driver(session, tools=self._tools, mount=self._mount)
-        driver.shell_sees_mount = self._shell_sees_mount
+        driver.shell, driver.shell_sees_mount = self._local_shell, self._local_shell is None
         driver.runs_denied_loads = True
         driver.untold = self._untold
         return driver

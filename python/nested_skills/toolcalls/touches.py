@@ -66,10 +66,12 @@ def in_tool_call(
     declared: Mapping[str, str] | None = None,
     mount: Mount = NO_MOUNT,
     shell_mount: Mount = NO_MOUNT,
+    shell: str | None = None,
 ) -> Touches:
     """What a call touches on this disk. `tool` and `arguments` come from a model, and may be anything.
 
     `declared` has the kinds of the caller's own tools. A shell may see the root elsewhere than the file tools do.
+    `shell` names the program that runs commands, if the host has said.
     """
     name, given = tool if isinstance(tool, str) else "", _as_mapping(arguments)
     own_kind = (declared or {}).get(name)
@@ -80,7 +82,9 @@ def in_tool_call(
         from .commands import in_command_line
 
         directory = next((absolute(cwd, path, shell_mount) for path in texts(readable, WORKING_DIRECTORY_KEYS)), cwd)
-        call = in_command_line(*_command_line(name, readable), os.path.normpath(directory), shell_mount)
+        # A shell that sees the root at a POSIX path is in a sandbox, whatever system we run on.
+        shell = shell or ("sh" if shell_mount.is_set else None)
+        call = in_command_line(*_command_line(name, readable, shell), os.path.normpath(directory), shell_mount)
     else:
         call = _in_file_tool(tool_name(name), kind, readable, cwd, mount)
     call.tool, call.kind, call.arguments = name, "write" if kind == "remove" else kind, given
@@ -171,16 +175,25 @@ def from_file_url(url: str) -> str:
     return path.removeprefix("/") if os.name == "nt" else path
 
 
-def _command_line(tool: object, given: dict[str, object]) -> tuple[str, str]:
-    """The text of a call, and its dialect. On Windows, a shell that does not call itself bash is PowerShell."""
+def _command_line(tool: object, given: dict[str, object], shell: str | None = None) -> tuple[str, str]:
+    """The text of a call, and its dialect."""
     words = given.get("command", given.get("cmd"))
     if isinstance(words, list):
         import shlex
 
         return shlex.join(word for word in words if isinstance(word, str)), "posix"
-    name = tool_name(tool)
-    is_powershell = name in ("powershell", "pwsh") or (disk.ON_WINDOWS and name not in ("bash", "monitor"))
-    return "\n".join(texts(given, COMMAND_KEYS)), "powershell" if is_powershell else "posix"
+    return "\n".join(texts(given, COMMAND_KEYS)), _dialect(tool_name(tool), shell)
+
+
+def _dialect(tool: str, shell: str | None) -> str:
+    """If the host has not named its shell, one on Windows that does not call itself bash is PowerShell."""
+    from .shell.wrappers import SHELLS
+
+    if tool in ("powershell", "pwsh"):
+        return "powershell"
+    if shell:
+        return SHELLS.get(shell.lower().removesuffix(".exe"), "posix")
+    return "powershell" if disk.ON_WINDOWS and tool not in ("bash", "monitor") else "posix"
 
 
 def _literal_start(pattern: str) -> str:

@@ -118,7 +118,8 @@ class NestedSkillsMiddleware(SkillsMiddleware):
             )
             options = options | ({"skill_dirs": [*folders, *options.get("skill_dirs", ())]} if folders else {})
         # A local backend's virtual paths are for its file tools alone: its shell sees the real disk.
-        self._setup = AgentSetup(root, options, self._kinds, mount or known_as, shell_sees_mount=mount is not None)
+        local_shell = None if mount is not None else "cmd" if os.name == "nt" else "sh"
+        self._setup = AgentSetup(root, options, self._kinds, mount or known_as, local_shell)
 
     def _history(self, state: Mapping[str, Any]) -> History:
         index = self._remote.index(state.get(_FILES_KEY))[1] if self._remote else None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 
 from .host import USUAL_EVENTS, HookHost, for_system, off_by_name
 from .host_settings import HostSettings
@@ -21,8 +20,7 @@ if TYPE_CHECKING:
 _EVENTS = {name: kind for name, kind in USUAL_EVENTS.items() if name != "SubagentStart"}
 _EVENTS |= {"PostToolUseFailure": "after", "PreCompact": "compaction"}
 _VS_CODE_EDITS = ("replace_string_in_file", "insert_edit_into_file", "editFiles")
-_SHELL = "PowerShell" if sys.platform == "win32" else "Bash"
-_USUAL_TOOLS = {"Bash": _SHELL, "run_in_terminal": _SHELL} | dict.fromkeys(_VS_CODE_EDITS, "Edit")
+_USUAL_TOOLS = {"run_in_terminal": "Bash"} | dict.fromkeys(_VS_CODE_EDITS, "Edit")
 _HEADER = {"version": 1}
 
 
@@ -32,6 +30,7 @@ class Copilot(HookHost):
     resume_keeps_all_context = False
     containers = (".github/skills", ".agents/skills", ".claude/skills")
     lists_groups = True
+    calls_powershell_bash = True
     skill_tool = ("skill", "skill")
     project_file, shared_file = ".github/hooks/nested-skills.local.json", ".github/hooks/nested-skills.json"
     user_file, folder_variable = "hooks/nested-skills.json", "COPILOT_HOME"

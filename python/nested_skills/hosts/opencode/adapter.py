@@ -172,12 +172,14 @@ class Adapter:
         mark = {"nestedSkills": self._sessions.mark(served)}
         return {"title": one_line(title), "output": output, "metadata": metadata | mark}
 
-    def before(self, conversation: str, tool: str, arguments: object = None) -> Json:
+    def before(self, conversation: str, tool: str, arguments: object = None, shell: str | None = None) -> Json:
         """opencode 1 lets a plugin refuse another tool's call, but not ask about it.
 
         An agent's own rules play no part: one that has no skill tool may still be asked to read a skill's file.
         """
-        verdict = self._service.workspace.guard(self._sessions.consent(conversation)).before_tool(tool, arguments)
+        guard = self._service.workspace.guard(self._sessions.consent(conversation))
+        guard.shell = shell or _usual_shell()
+        verdict = guard.before_tool(tool, arguments)
         if verdict.action == "allow":
             return {}
         if verdict.action == "ask" and self._major > 1:
@@ -185,8 +187,9 @@ class Adapter:
         how = _OR_BY_COMMAND if verdict.action == "ask" else ""
         return {"refusal": " ".join(filter(None, [verdict.reason, _NOT_RUN, verdict.remedy, how]))}
 
-    def after(self, conversation: str, tool: str, arguments: object = None) -> Json:
+    def after(self, conversation: str, tool: str, arguments: object = None, shell: str | None = None) -> Json:
         served = self._sessions.get(conversation)
+        served.driver.shell = shell or _usual_shell()
         call = served.driver.read_call(tool, arguments)
         if call.kind == "shell" and not self._options.watch_bash:
             # It touches nothing, but the guard still looks at what it changed.
@@ -205,6 +208,11 @@ class Adapter:
 
     def _toast_of(self, title: str, message: str) -> Json:
         return {"title": title, "message": message, "variant": "info", "duration": self._options.toast_duration}
+
+
+def _usual_shell() -> str:
+    """The shell that opencode picks by default. Its tool may be called `bash` whichever that is."""
+    return "powershell" if sys.platform == "win32" else "bash"
 
 
 def _refusal(served: ServedSession, skill: Skill, reason: str) -> SkillPermissionError:

@@ -4,6 +4,7 @@ import { connect } from "./python.js"
 
 const PROTOCOL = 1
 const LISTED = / {2}<skill>\n {4}<(id|name)>([^]*?)<\/\1>[^]*?\n {2}<\/skill>(\n|$)/g
+const SHELL = /(?:, Shell:|Commands run on \w+ using) (\w+)/
 
 export const SKILL_TOOL =
   "Load a skill's instructions when the task matches its description. Use a name from <available_skills>, " +
@@ -18,7 +19,7 @@ export const SEARCH_TOOL =
 export function bridge(host) {
   const settings = installed()
   const told = new Set(), untold = []
-  let added = {}
+  let added = {}, shell
 
   function tell(message, key = message) {
     if (!told.has(key)) untold.push(message.replace(/^nested-skills: /, ""))
@@ -85,9 +86,17 @@ export function bridge(host) {
     return found
   }
 
+  /** opencode picks its shell from its settings, $SHELL and the system, and names it only in the tool's description. */
+  function noteShell(description) {
+    shell = description?.match(SHELL)?.[1] ?? shell
+  }
+
+  /** The news that a finished call brings. */
+  const after = (conversation, tool, input) => ask("opencode.after", { conversation, tool, arguments: input, shell })
+
   /** Throws if a call is refused, and gives the question for the user if there is one. */
   async function check(conversation, tool, input) {
-    const verdict = await ask("opencode.before", { conversation, tool, arguments: input })
+    const verdict = await ask("opencode.before", { conversation, tool, arguments: input, shell })
     if (verdict?.refusal) throw new Error(verdict.refusal)
     if (verdict || ["skill", "search_skills"].includes(tool)) return verdict?.question
     const isProtected = new RegExp(settings.protected ?? "").test(JSON.stringify([tool, input]).toLowerCase())
@@ -101,5 +110,6 @@ export function bridge(host) {
     return result ?? { texts: params.texts.map(onlySafe), updates: params.updates?.map(onlySafe) }
   }
 
-  return { start, send, ask, load, search, check, system, close, notices: () => untold.splice(0).join("\n") }
+  const notices = () => untold.splice(0).join("\n")
+  return { start, send, ask, load, search, noteShell, check, after, system, close, notices }
 }

@@ -80,6 +80,7 @@ export async function server({ client, directory }, options) {
     },
 
     async "tool.definition"({ toolID }, output) {
+      if (toolID === "bash") python.noteShell(output.description)
       if (toolID !== "skill") return
       output.description = [SKILL_TOOL, (await ask("opencode.describe"))?.text].filter(Boolean).join("\n\n")
     },
@@ -118,7 +119,7 @@ export async function server({ client, directory }, options) {
     },
 
     async "tool.execute.after"({ tool, sessionID, args }, output) {
-      const result = output && (await ask("opencode.after", { conversation: sessionID, tool, arguments: args }))
+      const result = output && show(await python.after(sessionID, tool, args))
       if (!result?.text) return
       if (typeof output.output === "string") output.output += `\n\n${result.text}`
       else output.content?.push({ type: "text", text: result.text })

@@ -150,6 +150,7 @@ async function serve(ctx, options) {
 
   async function onRequest(event) {
     const { sessionID, agent, system, tools } = event
+    python.noteShell(tools.shell?.description)
     await followCompaction(sessionID)
     // opencode tells the model of a change to its own list in a system message.
     const updates = event.messages.filter(({ role }) => role === "system").flatMap(({ content }) => content)
@@ -188,7 +189,7 @@ async function serve(ctx, options) {
     const news = scripts.get(id) ?? []
     if (tool === "execute") scripts.delete(id)
     if (call.status !== "completed") return
-    const reply = await python.ask("opencode.after", { conversation: sessionID, tool, arguments: input })
+    const reply = await python.after(sessionID, tool, input)
     if (reply?.text) news.push(reply)
     await showNotices(sessionID)
     if (!news.length || scripts.has(id)) return
