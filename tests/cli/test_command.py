@@ -144,6 +144,46 @@ def test_which_shows_what_covers_a_file_and_what_lost(repo):
     ]
 
 
+def test_which_shows_permissions(repo):
+    build(repo, {"nested-skills.toml": '[permissions]\nui = "deny"\n".:lint" = "ask"\n'})
+    assert run("which", "pkg/web", cwd=repo).stdout.splitlines() == ["pkg/web", "  pkg/web:ui (deny)", "  lint (ask)"]
+    (answer,) = json.loads(run("which", "--json", "pkg/web", cwd=repo).stdout)["paths"]
+    assert [each["permission"] for each in answer["skills"]] == ["deny", "ask"]
+    assert "[permissions] deny pkg/web:ui" in run("which", "pkg/web/.claude/skills/ui", cwd=repo).stdout
+
+
+def test_which_matches_globs_for_each_path_from_stdin(repo):
+    build(repo, skill(".agents/skills/sql", extra="paths: '**/*.sql'\n"))
+    assert run("which", "-", cwd=repo, input="db/a.sql\ndb/a.md").stdout == "db/a.sql\tlint sql\ndb/a.md\tlint\n"
+
+
+@pytest.mark.parametrize("command", ["validate", "doctor"])
+def test_a_key_that_matches_no_skill_is_pointed_out(repo, home, command):
+    right = '"*" = "ask"\n"~:mine" = "deny"\n"pkg/*:ui" = "deny"\nlint = "allow"\n'
+    build(repo, {"nested-skills.toml": f'[permissions]\n{right}deplyo = "deny"\n[paths]\n"sql-*" = "*.sql"\n'})
+    build(home, {".config/nested-skills/config.toml": '[permissions]\nelsewhere = "deny"\n'})
+    ns.trust(repo)
+    result = run(command, cwd=repo)
+    said = [line.removeprefix("nested-skills: ") for line in (result.stdout + result.stderr).splitlines()]
+    assert result.returncode == 0
+    assert [line for line in said if "matches no skill" in line] == [
+        '"deplyo" under [permissions] in nested-skills.toml matches no skill here. Did you mean deploy?',
+        '"sql-*" under [paths] in nested-skills.toml matches no skill here. Correct it, or remove it.',
+    ]
+
+
+def test_validate_does_not_bury_errors_under_warnings(repo):
+    links = "".join(f"[a](gone-{number}.md)\n\n" for number in range(30))
+    build(repo, skill("z/.agents/skills/links", body=links), {"a/.agents/skills/bad/SKILL.md": "no frontmatter"})
+    piped = run("validate", cwd=repo).stdout.splitlines()
+    assert (len(piped), "[no-frontmatter]" in piped[-1]) == (31, True)
+    screen = run_on_terminal("validate", cwd=repo)
+    assert (screen.count("[missing-file]"), screen.count("[no-frontmatter]")) == (2, 1)
+    assert "28 more warnings not shown" in screen
+    assert "30 missing-file (warning)" in screen
+    assert run_on_terminal("validate", "z", cwd=repo).count("[missing-file]") == 30
+
+
 @pytest.mark.parametrize("separator", ["\n", "\r\n", "\0"])
 def test_which_reads_paths_from_stdin(repo, separator):
     build(repo, {"alias": Link("pkg/web"), "pkg/link.ts": Link("api/real.ts"), "pkg/api/real.ts": ""})

@@ -58,6 +58,9 @@ def test_attached_paths(cwd, message, paths):
     ("message", "paths"),
     [
         ("fix `api/src/a.ts:12`, top.md and [this](web/src).", ["api/src/a.ts", "top.md", "web/src"]),
+        *((f"don't break {a}my docs/x.md{b}, it's new", ["my docs/x.md"]) for a, b in ('""', "''", "``", "“”")),
+        ('add "my docs/new.md", as "my docs/x.md:3" says', ["my docs/new.md", "my docs/x.md"]),
+        ('it says "api/src/a.ts is not top.md" and "my docs"', ["api/src/a.ts", "top.md"]),
         ("api/src/a.ts(3,4): error TS1005", ["api/src/a.ts"]),
         ("add api/src/new.ts and look in test/", ["api/src/new.ts", "test"]),
         ("请看api/src/a.ts的问题 and web\\src", ["api/src/a.ts", "web/src"]),

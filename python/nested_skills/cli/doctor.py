@@ -10,7 +10,7 @@ from ..base.folders import holds_home
 from ..base.paths import real_path
 from ..base.shells import quoted
 from ..base.wording import counted
-from ..discovery.validation import broken_skills
+from ..discovery.validation import broken_skills, unmatched_keys
 from ..driver.project import Project
 from ..errors import SkillError
 from ..hosts import abilities
@@ -20,6 +20,7 @@ from ..install.installers import HOSTS, installer
 from ..install.place import Place
 from ..install.programs import find_program
 from ..policy.trust import Trust, folder_to_trust
+from ..settings.config import read_project_file
 from .flags import add_json, add_root
 from .output import print_json, print_lines
 from .project import root_of
@@ -60,21 +61,23 @@ def run_doctor(arguments: Namespace) -> int:
         problems.append(
             f"{state_folder()} cannot be written ({reason}), so hooks forget. Mend it, or set XDG_STATE_HOME."
         )
-    broken = 0
+    broken, warnings = 0, []
     try:
         index = Project(root, root).checked().session().index
-        broken = broken_skills(index if holds_home(root) else index.refresh())
+        index = index if holds_home(root) else index.refresh()
+        broken = broken_skills(index)
+        if trusted and index.walked:
+            warnings = unmatched_keys(index, read_project_file(root))
     except ValueError as error:
         problems.append(str(error))
     if arguments.json:
         report = {"root": root, "trusted": trusted, "problems": problems, "hosts": list(map(vars, checkups))}
-        print_json(report | {"broken_skills": broken})
+        print_json(report | {"broken_skills": broken, "warnings": warnings})
     else:
         print_lines([*(line for checkup in checkups for line in _lines(checkup)), *([(p, "red")] for p in problems)])
         if broken:
-            print_lines(
-                [[(f"{counted(broken, 'broken skill')} cannot be loaded. Run: nested-skills validate", "yellow")]]
-            )
+            warnings.append(f"{counted(broken, 'broken skill')} cannot be loaded. Run: nested-skills validate")
+        print_lines([(warning, "yellow")] for warning in warnings)
     return int(bool(problems) or any(checkup.problems for checkup in checkups))
 
 
@@ -122,7 +125,7 @@ def _examine(name: str, root: str, trusted: bool) -> Checkup:
 def _lines(checkup: Checkup) -> Iterator[Line]:
     name = (f"{checkup.host:<10}", "bold")
     if checkup.installed:
-        state = f"installed ({', '.join(checkup.places)}), {'not ' * (not checkup.trusted)}trusted, "
+        state = f"installed ({', '.join(checkup.places)}), {'trusted' if checkup.trusted else 'not trusted'}, "
         state += "answering" if checkup.answering else "not answering"
         version = f"  version {checkup.version}" if checkup.version else f"  no {checkup.host} on PATH gave its version"
         yield [name, (state, "green" if checkup.trusted and not checkup.problems else "red"), (version, "dim")]

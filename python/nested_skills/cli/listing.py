@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..base.wording import counted
 from ..policy.permissions import permission
 from .flags import add_discovery, add_json
-from .output import diagnostic_json, print_diagnostics, print_json_lists, print_lines, skill_json
+from .output import diagnostic_json, marks_of, print_diagnostics, print_json_lists, print_lines, skill_json
 from .outside import point_out_files_outside
 from .project import Project
 from .scope_tree import branches
@@ -14,10 +14,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Callable, Iterator
-    from typing import Any
 
     from .._core import Index, Skill
     from .output import Line
+
+
+class _Row:
+    def __init__(self, skill: Skill, permission: str, is_overridden: bool) -> None:
+        self.skill = skill
+        self.permission = permission
+        self.is_overridden = is_overridden
+        """Whether it is a global skill whose name the root has too."""
+
+    def to_json(self) -> dict[str, object]:
+        return skill_json(self.skill) | {"overridden": self.is_overridden, "permission": self.permission}
 
 
 def configure_list(parser: ArgumentParser) -> None:
@@ -31,12 +41,12 @@ def run_list(arguments: Namespace) -> int:
     at_root = {skill.name for skill in index.skills_in(".")}
     layers = project.settings.permissions
 
-    def row(skill: Skill) -> dict[str, Any]:
-        verdict = permission(layers, skill) if layers else "allow"
-        return skill_json(skill) | {"overridden": skill.scope is None and skill.name in at_root, "permission": verdict}
+    def row(skill: Skill) -> _Row:
+        return _Row(skill, permission(layers, skill), is_overridden=skill.scope is None and skill.name in at_root)
 
     if arguments.json:
-        lists = {"skills": map(row, index.skills), "diagnostics": map(diagnostic_json, index.diagnostics)}
+        skills = (row(skill).to_json() for skill in index.skills)
+        lists = {"skills": skills, "diagnostics": map(diagnostic_json, index.diagnostics)}
         print_json_lists({"root": index.location}, lists)
     else:
         print_lines(_tree(index, row), crop=True)
@@ -45,8 +55,8 @@ def run_list(arguments: Namespace) -> int:
     return 0
 
 
-def _tree(index: Index, row: Callable[[Skill], dict[str, Any]]) -> Iterator[Line]:
-    def rows(scope: str | None) -> list[dict[str, Any]]:
+def _tree(index: Index, row: Callable[[Skill], _Row]) -> Iterator[Line]:
+    def rows(scope: str | None) -> list[_Row]:
         return list(map(row, index.skills_in(scope)))
 
     scopes = {skill.scope for skill in index.skills}
@@ -63,17 +73,12 @@ def _tree(index: Index, row: Callable[[Skill], dict[str, Any]]) -> Iterator[Line
     yield [(f"{counted(len(index.skills), 'skill')} in {counted(len(scopes), 'scope')}", "")]
 
 
-def _skills(rows: list[dict[str, Any]], guide: str, has_children: bool) -> Iterator[Line]:
-    width = min(32, max((len(row["name"]) for row in rows), default=0))
+def _skills(rows: list[_Row], guide: str, has_children: bool) -> Iterator[Line]:
+    width = min(32, max((len(row.skill.name) for row in rows), default=0))
     for row in rows:
-        marks = {
-            "manual only": not row["model_invocable"],
-            "overridden": row["overridden"],
-            row["permission"]: row["permission"] != "allow",
-        }
         yield [
             (guide + ("│ " if has_children else "  "), "dim"),
-            (f"{row['name']:{width}}  ", "green"),
-            ("".join(f"({mark}) " for mark, applies in marks.items() if applies), "yellow"),
-            (row["description"], "dim"),
+            (f"{row.skill.name:{width}}  ", "green"),
+            ("".join(f"({mark}) " for mark in marks_of(row.skill, row.permission, row.is_overridden)), "yellow"),
+            (row.skill.description, "dim"),
         ]

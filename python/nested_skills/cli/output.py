@@ -78,6 +78,12 @@ def skill_json(skill: Skill) -> dict[str, Any]:
     }
 
 
+def marks_of(skill: Skill, permission: str, is_overridden: bool = False) -> list[str]:
+    """What keeps a model from simply loading the skill, in a word or two each."""
+    marks = {"manual only": not skill.model_invocable, "overridden": is_overridden, permission: permission != "allow"}
+    return [mark for mark, applies in marks.items() if applies]
+
+
 def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
     return {
         "code": diagnostic.code,

@@ -5,21 +5,22 @@ from __future__ import annotations
 import os
 import sys
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._core import folded
 from ..base.paths import is_link
 from ..base.printable import one_line
 from ..discovery.explanation import explain, shadowed
+from ..policy.permissions import permission
 from .flags import add_discovery, add_json
-from .output import print_json, print_lines, short_path, skill_json
+from .output import marks_of, print_json, print_lines, short_path, skill_json
 from .project import Project
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Iterator
 
-    from .._core import Index
+    from .._core import Index, Skill
     from .output import Line
 
 
@@ -37,28 +38,26 @@ def configure_which(parser: ArgumentParser) -> None:
 def run_which(arguments: Namespace) -> int:
     project = Project(arguments)
     index = project.discover()
-    named = [_examine(index, path, project.path(path)) for path in arguments.paths if path != "-"]
+    named = [_examine(index, project, path) for path in arguments.paths if path != "-"]
     piped = _covering_ids(index, project, _read_paths()) if "-" in arguments.paths else []
     if arguments.json:
-        print_json({"paths": named + [{"path": path, "ids": ids} for path, ids in piped]})
+        print_json({"paths": [*map(_Report.to_json, named), *({"path": path, "ids": ids} for path, ids in piped)]})
     else:
         print_lines(line for report in named for line in _describe(report))
         sys.stdout.write("".join([f"{one_line(path)}\t{one_line(' '.join(ids))}\n" for path, ids in piped]))
-    return int(any(report.get("found") is False for report in named))
+    return int(any(report.found_as == [] for report in named))
 
 
 def _read_paths() -> list[str]:
     """One a line, or ended by NUL as with `git ls-files -z`."""
-    text = (
-        (sys.stdin.buffer.read() if sys.stdin else b"")
-        .decode(sys.getfilesystemencoding(), "surrogateescape")
-        .removeprefix("\ufeff")
-    )
+    data = sys.stdin.buffer.read() if sys.stdin else b""
+    text = data.decode(sys.getfilesystemencoding(), "surrogateescape").removeprefix("\ufeff")
     return list(filter(None, text.split("\0") if "\0" in text else text.replace("\r\n", "\n").split("\n")))
 
 
 def _covering_ids(index: Index, project: Project, paths: list[str]) -> list[tuple[str, list[str]]]:
-    """Ordinary files share the answer of their folder, whose links are resolved once."""
+    """Ordinary files share the answer of their folder, whose links are resolved once. Globs can tell files apart."""
+    has_globs = any(skill.paths for skill in index.skills)
     scopes = {folded(skill.scope) for skill in index.skills if skill.scope}
 
     @cache
@@ -74,47 +73,71 @@ def _covering_ids(index: Index, project: Project, paths: list[str]) -> list[tupl
         is_scope = folded(f"{place}/{name}".removeprefix("./")) in scopes
         if place is None or name == ".." or is_scope or is_link(folder + name):
             ids = answer(path)[2]
+        elif has_globs:
+            ids = [skill.id for skill in index.skills_for(f"{place}/{name}")]
         results.append((path, ids))
     return results
 
 
-def _examine(index: Index, typed: str, path: str) -> dict[str, Any]:
+class _Report(NamedTuple):
+    """What `which` found for one path."""
+
+    typed: str
+    covering: dict[Skill, str]
+    """The skills that cover the path, each with its permission."""
+    shadowed: list[tuple[Skill, Skill]]
+    """Each skill that would cover it, with the namesake that does instead."""
+    reasons: list[str]
+    found_as: list[str] | None = None
+    """If the path is a skill's own, the ids under which that is found."""
+
+    def to_json(self) -> dict[str, object]:
+        report: dict[str, object] = {
+            "path": self.typed,
+            "ids": [skill.id for skill in self.covering],
+            "skills": [skill_json(skill) | {"permission": verdict} for skill, verdict in self.covering.items()],
+            "shadowed": [skill_json(loser) | {"by": winner.id} for loser, winner in self.shadowed],
+            "reasons": self.reasons,
+        }
+        return report if self.found_as is None else report | {"found": bool(self.found_as), "found_as": self.found_as}
+
+
+def _examine(index: Index, project: Project, typed: str) -> _Report:
+    path = project.path(typed)
     place = index.locate(path)
-    covering = [] if place is None else index.skills_for(place)
-    report: dict[str, Any] = {
-        "path": typed,
-        "ids": [skill.id for skill in covering],
-        "skills": list(map(skill_json, covering)),
-        "shadowed": [
-            skill_json(loser) | {"by": winner.id} for loser, winner in (shadowed(index, place) if place else [])
-        ],
-        "reasons": [],
-    }
+    skills = [] if place is None else index.skills_for(place)
+    covering = {skill: permission(project.settings.permissions, skill) for skill in skills}
+    losers = shadowed(index, place) if place else []
     if explanation := explain(index, path):
-        found_as = [skill.id for skill in explanation.skills]
-        return report | {"found": bool(found_as), "found_as": found_as, "reasons": explanation.reasons}
-    if place is None:
-        return report | {"reasons": [f"it is outside the root, {index.location}"]}
+        denied = [skill for skill in explanation.skills if permission(project.settings.permissions, skill) == "deny"]
+        reasons = [*(f"[permissions] deny {skill.id}" for skill in denied), *explanation.reasons]
+        return _Report(typed, covering, losers, reasons, [skill.id for skill in explanation.skills])
+    reasons = [f"it is outside the root, {index.location}"] if place is None else _why_skills_are_missing(index, place)
+    return _Report(typed, covering, losers, reasons)
+
+
+def _why_skills_are_missing(index: Index, place: str) -> list[str]:
+    """Why the walk does not enter the place, and the errors of skills that would have covered it."""
     directory = place
     while not os.path.isdir(os.path.join(index.location, directory)):
         directory = os.path.dirname(directory)
     refusal = None if index._container_around(directory) else index._why_no_scope(directory)
-    # A skill that would have covered the path may have failed to load.
     errors = (fault for fault in index.diagnostics if fault.severity == "error")
     owners = ((index._container_around(index.locate(fault.path) or "."), fault) for fault in errors)
     lost = [fault for owner, fault in owners if owner and (owner[0] == "." or f"{place}/".startswith(f"{owner[0]}/"))]
-    return report | {"reasons": [*filter(None, [refusal]), *(short_path(str(fault)) for fault in lost)]}
+    return [*filter(None, [refusal]), *(short_path(str(fault)) for fault in lost)]
 
 
-def _describe(report: dict[str, Any]) -> Iterator[Line]:
-    if "found" in report:
-        verdict = (f"found as {', '.join(report['found_as'])}", "green") if report["found"] else ("not found", "red")
-        yield [(f"{report['path']}: ", "bold"), verdict]
+def _describe(report: _Report) -> Iterator[Line]:
+    if report.found_as is None:
+        yield [(report.typed, "bold"), ("" if report.covering else ": no skill covers it", "")]
+        for skill, verdict in report.covering.items():
+            yield [(f"  {skill.id}", "green"), *((f" ({mark})", "yellow") for mark in marks_of(skill, verdict))]
+        for loser, winner in report.shadowed:
+            yield [(f"  {loser.id} (shadowed by {winner.id})", "dim")]
+    elif report.found_as:
+        yield [(f"{report.typed}: ", "bold"), (f"found as {', '.join(report.found_as)}", "green")]
     else:
-        yield [(report["path"], "bold"), ("" if report["skills"] else ": no skill covers it", "")]
-        for skill in report["skills"]:
-            yield [(f"  {skill['id']}", "green"), ("" if skill["model_invocable"] else " (manual only)", "yellow")]
-        for skill in report["shadowed"]:
-            yield [(f"  {skill['id']} (shadowed by {skill['by']})", "dim")]
-    for reason in report["reasons"]:
+        yield [(f"{report.typed}: ", "bold"), ("not found", "red")]
+    for reason in report.reasons:
         yield [(f"  {reason}", "yellow")]

@@ -8,9 +8,11 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 
 from .. import _core
+from ..base.folders import PROJECT_FILE
 from ..base.paths import real_path, upward
+from ..base.wording import did_you_mean
 from ..settings import hints
-from ..settings.options import ValidationSettings, for_core
+from ..settings.options import Settings, ValidationSettings, for_core
 
 
 def validate(
@@ -69,6 +71,31 @@ def bad_pins(index: _core.Index, pinned: Iterable[str], file: str) -> list[_core
     message = 'pinned "{}" has no skills; pin a directory that owns a container'
     bad = (pin for pin in pinned if (scope := index.locate(pin)) is None or not index.skills_in(scope))
     return [_core.restore_diagnostic("bad-pin", False, file, None, message.format(pin)) for pin in bad]
+
+
+def unmatched_keys(index: _core.Index, settings: Settings) -> list[str]:
+    """A sentence for each key of a project's `[permissions]` and `[paths]` that matches no skill in `index`.
+
+    Such a key is most likely a typing mistake, and leaves the skill that it was meant for without its rule.
+    """
+    permissions = [key for rules in settings.permissions if not callable(rules) for key in rules]
+    names = {skill.name for skill in index.skills}
+
+    def is_matched(key: str) -> bool:
+        # "*" is a default for any skill that may come, and each user has other global skills.
+        is_general = key == "*" or key.startswith("~:")
+        return is_general or key in names or any(_core.deciding_keys([key], skill) for skill in index.skills)
+
+    def mend(key: str) -> str:
+        known = {skill.qualified_name for skill in index.skills} if ":" in key else names
+        return did_you_mean(key, known) or " Correct it, or remove it."
+
+    return [
+        f'"{key}" under [{table}] in {PROJECT_FILE} matches no skill here.{mend(key)}'
+        for table, keys in (("permissions", permissions), ("paths", settings.skill_paths))
+        for key in keys
+        if not is_matched(key)
+    ]
 
 
 def files_outside(index: _core.Index) -> list[str]:

@@ -50,7 +50,7 @@ class Access:
     def permission(self, skill: Skill) -> str:
         if self.switched(skill, "off") is not None:
             return "deny"
-        return permission(self._permissions, skill) if self._permissions else "allow"
+        return permission(self._permissions, skill)
 
     def why_off(self, skill: Skill) -> str | None:
         setting = self.switched(skill, "off")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def permission(layers: Sequence[Rules], skill: Skill) -> str:
     """The strictest verdict of any layer."""
-    return max((_in_layer(rules, skill) for rules in layers), key=VERDICTS.index, default="allow")
+    return max((_in_layer(rules, skill) for rules in layers), key=VERDICTS.index) if layers else "allow"
 
 
 def _in_layer(rules: Rules, skill: Skill) -> str:

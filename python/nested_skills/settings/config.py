@@ -30,7 +30,7 @@ def read_settings(root: hints.StrPath | None) -> Settings:
     user = _read(user_file(), is_users=True)
     if root is None:
         return user
-    project = _read(os.path.join(root, PROJECT_FILE), is_users=False)
+    project = read_project_file(root)
     if not user.usage:
         project = project.replace(usage=False)
     if user.skill_dirs:
@@ -38,6 +38,11 @@ def read_settings(root: hints.StrPath | None) -> Settings:
     if user.skill_paths:
         project = project.replace(skill_paths={**user.skill_paths, **project.skill_paths})
     return user.replace(**project.given() | {"permissions": user.permissions + project.permissions})
+
+
+def read_project_file(root: hints.StrPath) -> Settings:
+    """What the project's own file sets, without the user's. Raises `ConfigError`."""
+    return _read(os.path.join(root, PROJECT_FILE), is_users=False)
 
 
 def _read(path: str, is_users: bool) -> Settings:

@@ -20,6 +20,8 @@ _MAX_WORDS_TRIED = 50
 _CODE = r"(?s)(```|~~~).*?(?:\1|\Z)|`[^`\n]*`"
 # An id may hold a directory such as `app/(shop)`; one with spaces is typed in quotes.
 _NAME = r"""(?:"([^"\n]+)"|((?:[^\s,;!?()"'`]|\([\w.-]+\)(?=[/:]))+))"""
+# An apostrophe within a word opens no quotation.
+_QUOTED = r"""(?<!\w)(?:"([^"\n]{1,1024})"|'([^'\n]{1,1024})'|`([^`\n]{1,1024})`|\u201c([^\u201d\n]{1,1024})\u201d)"""
 _WIDE_PUNCTUATION = (
     "\u3001\u3002\uff0c\uff1b\uff1a\uff01\uff1f\uff08\uff09\u300c\u300d\u300e\u300f\u3010\u3011\u201c\u201d"
 )
@@ -86,8 +88,9 @@ def attached_paths(message: str, cwd: str, mount: Mount = NO_MOUNT) -> list[str]
 
 def typed_paths(message: str, cwd: str, mount: Mount = NO_MOUNT) -> list[str]:
     """The paths in a message that have no `@`. A word such as "test" is none, even if a directory has that name."""
-    text = _with_plain_punctuation(_typed_part(message))
-    words = [word for word in dict.fromkeys(text.split()) if "/" in word or "\\" in word or "." in word[:-1]]
+    text = _typed_part(message)
+    candidates = dict.fromkeys([*_quoted_with_spaces(text), *_with_plain_punctuation(text).split()])
+    words = [word for word in candidates if "/" in word or "\\" in word or "." in word[:-1]]
     found = []
     for word in _at_both_ends([word[:1024] for word in words if "://" not in word]):
         # A Markdown link has its path last, and text without spaces may come before a path.
@@ -98,9 +101,19 @@ def typed_paths(message: str, cwd: str, mount: Mount = NO_MOUNT) -> list[str]:
     return usable(map(os.path.normpath, found))
 
 
+def _quoted_with_spaces(text: str) -> list[str]:
+    """What stands in quotes or backticks and has a space. Such a path would be lost if the text were only split."""
+    if not any(mark in text for mark in "\"'`\u201c"):
+        return []
+    quotations = ("".join(groups) for groups in re.findall(_QUOTED, text))
+    return [quotation for quotation in quotations if " " in quotation]
+
+
 def _new_file(spellings: list[str], cwd: str, mount: Mount) -> list[str]:
     """A file that is yet to be written counts if its folder exists."""
-    paths = (absolute(cwd, each, mount) for each in spellings if "/" in each and os.path.splitext(each)[1])
+    # In a quoted sentence that starts with a path, the rest would pass for the file's name.
+    files = (each for each in spellings if "/" in each and " " not in os.path.basename(each))
+    paths = (absolute(cwd, each, mount) for each in files if os.path.splitext(each)[1])
     return [path for path in paths if os.path.isdir(os.path.dirname(path))]
 
 
