@@ -16,7 +16,7 @@ from nested_skills.cli import COMMANDS
 from nested_skills.settings import options
 
 CHECKOUT = Path(__file__).parent.parent
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -54,12 +54,22 @@ def test_links_lead_somewhere(page):
             assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}, file
 
 
+def test_the_readme_has_a_row_for_every_page():
+    rows = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", read(CHECKOUT / "README.md"), re.MULTILINE)
+    assert sorted(CHECKOUT / row for row in rows) == sorted((CHECKOUT / "docs").glob("*.md"))
+
+
+def test_the_manual_has_every_public_name():
+    manual = "".join(map(read, (CHECKOUT / "docs").glob("*.md")))
+    assert [name for name in ns.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
 def test_the_manual_has_every_command_option_and_code():
-    reference, discovery = read(CHECKOUT / "docs/reference.md"), read(CHECKOUT / "docs/discovery.md")
+    reference, skills = read(CHECKOUT / "docs/reference.md"), read(CHECKOUT / "docs/skills.md")
     names = [*COMMANDS, *options.Settings.definitions, *dir(ns.Session)]
     public = [name for name in names if not name.startswith("_")]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", reference)] == []
-    assert [code for code in _core.DIAGNOSTIC_CODES if f"`{code}`" not in discovery] == []
+    assert [code for code in _core.DIAGNOSTIC_CODES if f"`{code}`" not in skills] == []
 
 
 def test_the_demo_shows_gating():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 ABILITIES = {
-    "catalog": "hides the root's skills",
+    "catalog": "uses our catalog",
     "memory": "announces once",
     "guard": "guards tool calls",
     "ask to load": "asks before a load",
