@@ -308,6 +308,7 @@ class Session:
 
     @property
     def mount(self) -> Mount:
+        """Translates between paths on disk and the paths that the model knows."""
         return self._listing.mount
 
     def use_mount(self, path: hints.StrPath) -> None:
