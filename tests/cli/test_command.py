@@ -261,7 +261,12 @@ def test_a_session_imports_nothing_heavy(repo):
     loaded = subprocess.run(
         [sys.executable, "-c", code, repo], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert {name for name in loaded if not name.startswith("nested_skills")} <= {"__future__", "binascii", "errno"}
+    assert {name for name in loaded if not name.startswith("nested_skills")} <= {
+        "__future__",
+        "binascii",
+        "errno",
+        "posixpath",
+    }
 
 
 def test_every_public_name_exists():
@@ -270,8 +275,8 @@ def test_every_public_name_exists():
 
 def test_a_skill_that_failed_to_load_is_mentioned_where_it_is_missed(repo):
     build(repo, {"pkg/web/.claude/skills/bad/SKILL.md": "# Bad"})
-    assert "bad/SKILL.md:1: has no frontmatter" in run("load", "bad", cwd=repo).stderr
-    assert "bad/SKILL.md:1: has no frontmatter" in run("which", "pkg/web/f", cwd=repo).stdout
+    assert native("bad/SKILL.md:1: has no frontmatter") in run("load", "bad", cwd=repo).stderr
+    assert native("bad/SKILL.md:1: has no frontmatter") in run("which", "pkg/web/f", cwd=repo).stdout
     assert "bad" not in run("which", "pkg/api/f", cwd=repo).stdout
     assert "pinned typo has no skills" in run("catalog", "--pin", "typo", cwd=repo).stderr
 

@@ -20,7 +20,7 @@ from pydantic_ai import messages as parts
 from pydantic_ai.capabilities import AbstractCapability, CompactionResult, ProcessHistory
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
-from fixtures import build, names_in, skill
+from fixtures import Link, build, names_in, native, printing, skill
 from nested_skills.hosts.deepagents.middleware import NestedSkillsMiddleware
 from nested_skills.hosts.pydantic_ai import NestedSkills
 from scripted_agents import ChatModel, Deep, Pydantic
@@ -73,8 +73,8 @@ def test_parallel_reads_announce_once_and_siblings_keep_their_names(make):
     reads = [agent.read(path) for path in (API, API, WEB, API, WEB)]
     last = agent.run(reads, [agent.load("lint"), agent.load("packages/web:lint")])[-1]
     assert announced(last)[:5] == [["packages/api"], [], ["packages/web"], [], []]
-    assert "packages/api/" in last.results[5]
-    assert "packages/web/" in last.results[6]
+    assert "lint -w api" in last.results[5]
+    assert "lint -w web" in last.results[6]
 
 
 def test_conversations_are_apart_and_survive_a_restart(make):
@@ -87,7 +87,7 @@ def test_conversations_are_apart_and_survive_a_restart(make):
     first, *_, last = agent.run([agent.read(WEB)], [agent.read(API)], [agent.load("lint")])
     assert listed(first) == ["house-style", "components", "lint"]
     assert announced(last) == [["packages/web"], [], ["packages/api"], []]
-    assert "packages/web/" in last.results[-1]
+    assert "lint -w web" in last.results[-1]
 
 
 @pytest.mark.parametrize("kind", [Deep, Pydantic])
@@ -184,7 +184,7 @@ def test_ask_and_the_edit_guard_wait_for_approval(make, root):
 
 
 def test_an_agent_that_cannot_ask_refuses(make, root):
-    (root / "shortcut").symlink_to(root / MIGRATIONS)
+    build(root, {"shortcut": Link(root / MIGRATIONS)})
     agent = make(can_ask=False, permissions={"lint": "ask"})
     last = agent.run([agent.load("lint"), agent.write("shortcut/new.sql")])[-1]
     assert ["this agent cannot ask" in result for result in last.results] == [True, True]
@@ -223,14 +223,14 @@ def test_deepagents_carries_on_from_messages_alone(root):
     agent.turns = [[agent.read(API)], [agent.load("lint")]]
     agent.agent.invoke({"messages": [*agent.result["messages"], ("user", "More.")]})
     assert announced(agent.requests[-1]) == [["packages/web"], ["packages/api"], [], []]
-    assert "packages/web/" in agent.requests[-1].results[-1]
+    assert "lint -w web" in agent.requests[-1].results[-1]
 
 
 @pytest.mark.parametrize("layout", ["virtual", "real", "default route", "mounted"])
 def test_deepagents_paths_work_both_ways(root, layout):
     backend, prefix = {
         "virtual": (FilesystemBackend(root), ""),
-        "real": (FilesystemBackend(root, virtual_mode=False), str(root)),
+        "real": (FilesystemBackend(root, virtual_mode=False), root.as_posix().removeprefix(root.drive)),
         "default route": (CompositeBackend(FilesystemBackend(root), {"/notes/": StateBackend()}), ""),
         "mounted": (CompositeBackend(StateBackend(), {"/code/": FilesystemBackend(root)}), "/code"),
     }[layout]
@@ -252,7 +252,7 @@ def test_deepagents_paths_work_both_ways(root, layout):
 def test_deepagents_shell(root):
     (root / "packages/api/big.log").write_text("a line of a log that is too long to show\n" * 2300)
     agent = Deep(root, backend=LocalShellBackend(root))
-    last = agent.run([("execute", {"command": "cat packages/api/big.log"})])[-1]
+    last = agent.run([("execute", {"command": printing("packages/api/big.log")})])[-1]
     assert "large_tool_results" in last.results[0]
     assert announced(last) == [["packages/api"]]
     agent.run([("execute", {"command": f"echo x >> {STYLE}"}), ("execute", {"command": "nested-skills new x"})])
@@ -373,8 +373,8 @@ def test_a_skill_that_is_added_in_mid_conversation(make, root):
 
 def test_the_example_loop(root):
     turns = [
-        [("1", "bash", {"command": f"cat {API}"}), ("2", "bash", {"command": f"cat {API}"})],
-        [("3", "bash", {"command": f"rm {STYLE}"})],
+        [("1", "shell", {"command": printing(API)}), ("2", "shell", {"command": printing(API)})],
+        [("3", "shell", {"command": f"rm {STYLE}"})],
         [("4", "load_skill", {"name": "db-migrations"}), ("5", "load_skill", {"name": "deploy"})],
         [],
     ]
@@ -385,11 +385,11 @@ def test_the_example_loop(root):
         results[:] = [message["content"] for message in messages if message["role"] == "tool"]
         return "done", turns.pop(0)
 
-    def bash(command):
+    def shell(command):
         return subprocess.check_output(command, shell=True, cwd=root, text=True)
 
     run = runpy.run_path(str(EXAMPLES / "agent_loop.py"))["run"]
-    assert run(chat, {"bash": bash}, root, "Add a column.", questions.append) == "done"
+    assert run(chat, {"shell": shell}, root, "Add a column.", questions.append) == "done"
     assert ["<nested-skills" in result for result in results[:2]] == [True, False]
     assert [result[:14] for result in results[2:]] == ["Not run. This ", "<skill_content", "Not run. The s"]
     assert (len(questions), (root / STYLE).exists()) == (1, True)
@@ -400,7 +400,7 @@ def test_a_name_that_a_load_shows_is_not_taken_by_a_touch_of_the_same_turn(make,
     agent = make()
     read, loaded, again = agent.run([agent.read(API), agent.load(name)], [agent.load("lint")])[-1].results
     assert loaded.startswith('<skill_content name="lint">')
-    assert "packages/web/" in loaded
+    assert "lint -w web" in loaded
     assert "- packages/api:lint: " in read
     assert again == loaded
 
@@ -444,7 +444,7 @@ def test_the_disk_is_read_off_the_event_loop(make, is_async):
     asked = []
     agent = make(trusted=trusted)
     agent.run([agent.read(API)], [agent.load("lint")])
-    assert any("packages/api" in path for path in asked)
+    assert any(native("packages/api") in path for path in asked)
 
 
 def test_options_are_read_once_and_tell_adapters_apart(make, root):

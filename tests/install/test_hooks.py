@@ -1,16 +1,16 @@
 """`install`, `uninstall` and `doctor`."""
 
 import json
+import os
 import subprocess
 import sys
-import sysconfig
-from pathlib import Path
 
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, git, run, skill
+from fixtures import Link, build, git, only_on_unix, run, skill
 from hook_events import HOSTS, Reply
+from host_shells import HOOK_SHELL, fake_program, python_at, require, start_with
 from nested_skills.base.shells import quoted
 from nested_skills.install import programs
 from nested_skills.install.jsonc import JsonFile
@@ -38,13 +38,8 @@ def command_in(path):
     return JsonFile(str(path)).value["hooks"]["SessionStart"][-1]["hooks"][0]["command"]
 
 
-def start_with(command, root, home, **env):
-    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(root)})
-    options = {"cwd": root, "env": {"HOME": str(home), "PATH": "/nowhere", **env}, "capture_output": True, "text": True}
-    return subprocess.run(["/bin/sh", "-c", command], input=event, **options)
-
-
 def checkup(root, host):
+    require()
     result = run("doctor", "--json", cwd=root)
     report = json.loads(result.stdout)
     return result.returncode, next(each for each in report["hosts"] if each["host"] == host)
@@ -53,6 +48,7 @@ def checkup(root, host):
 @pytest.mark.parametrize("host", [*HOSTS, "copilot", "opencode"])
 @pytest.mark.parametrize("place", ["project", "global"])
 def test_install_is_seen_by_doctor_and_undone_by_uninstall(root, host, place):
+    require()
     flags, before = ["--global"] * (place == "global"), sorted(root.iterdir())
     assert run("install", host, *flags, cwd=root / "api").returncode == 0
     assert ns.is_trusted(root) == (place == "project")
@@ -72,7 +68,7 @@ def test_every_other_byte_is_kept_and_a_second_install_changes_nothing(root, hom
     printed = run("install", host, *flags, cwd=root).stdout
     assert ("with comments" in printed, "byte-order mark" in printed) == (host != "gemini", host != "claude")
     installed = path.read_bytes()
-    assert command_in(path).endswith(f"hook {host} || true")
+    assert f" hook {host}" in command_in(path)
     assert installed.count(b"\n") == installed.count(b"\r\n")
     assert "already" in run("install", host, *flags, cwd=root).stdout
     assert path.read_bytes() == installed
@@ -92,7 +88,7 @@ def test_a_hook_written_by_hand_is_updated_in_place_and_its_neighbour_kept(root)
     handlers = [{"type": "command", "command": command} for command in ("nested-skills hook codex", "echo hi")]
     build(root, {".codex/hooks.json": json.dumps({"hooks": {"SessionStart": [{"hooks": handlers}]}})})
     run("install", "codex", cwd=root)
-    assert command_in(root / ".codex/hooks.json").startswith(sys.executable)
+    assert sys.executable in command_in(root / ".codex/hooks.json")
     run("uninstall", "codex", cwd=root)
     assert json.loads((root / ".codex/hooks.json").read_text()) == {
         "hooks": {"SessionStart": [{"hooks": handlers[1:]}]}
@@ -131,28 +127,27 @@ def test_a_folder_that_needs_its_own_trust_is_named(root):
     assert f"nested-skills trust {quoted(str(root / 'clone'))}\n" in run("install", "claude", cwd=root).stdout
 
 
-def test_the_command_imports_nothing_from_the_project(root, home):
+def test_the_command_imports_nothing_from_the_project(root):
     build(root, dict.fromkeys(["nested_skills/__init__.py", "json.py", "sitecustomize.py"], "raise SystemExit('ran')"))
     run("install", "claude", cwd=root)
-    result = start_with(command_in(root / PROJECT_FILES["claude"]), root, home, PYTHONPATH=".")
+    result = start_with(command_in(root / PROJECT_FILES["claude"]), root, PYTHONPATH=".")
     assert Reply(result).names == ["style"]
 
 
-def test_the_command_works_from_an_awkward_path_and_does_no_harm_once_that_is_gone(root, home, tmp_path):
-    environment = tmp_path / 'it\'s "my" $HOME `x`'
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
-    packages = Path(sysconfig.get_path("purelib", vars={"base": str(environment)}))
-    (packages / "ours.pth").write_text(f"{Path(ns.__file__).parents[1]}\n{sysconfig.get_path('purelib')}\n")
-    subprocess.run([environment / "bin/python", "-m", "nested_skills", "install", "gemini"], cwd=root, check=True)
+def test_the_command_works_from_an_awkward_path_and_does_no_harm_once_that_is_gone(root, tmp_path):
+    require()
+    environment = tmp_path / ("it's $HOME `x`" if os.name == "nt" else 'it\'s "my" $HOME `x`')
+    subprocess.run([python_at(environment), "-m", "nested_skills", "install", "gemini"], cwd=root, check=True)
     command = command_in(root / PROJECT_FILES["gemini"])
-    assert Reply(start_with(command, root, home)).names == ["style"]
+    assert Reply(start_with(command, root)).names == ["style"]
     assert "$HOME" not in command, "Gemini CLI would expand it"
 
     environment.rename(tmp_path / "gone")
-    assert start_with(command, root, home).returncode == 0
+    assert start_with(command, root).returncode == 0
     status, state = checkup(root, "gemini")
     assert (status, state["answering"]) == (1, False)
-    assert state["problems"][0].endswith("not found. Run: nested-skills install gemini")
+    assert state["problems"][0].endswith(". Run: nested-skills install gemini")
+    assert "not found" in state["problems"][0] or HOOK_SHELL == "powershell"
     run("install", "gemini", cwd=root)
     assert checkup(root, "gemini")[0] == 0
 
@@ -160,9 +155,9 @@ def test_the_command_works_from_an_awkward_path_and_does_no_harm_once_that_is_go
 def test_doctor_runs_no_command_of_an_untrusted_project(root):
     run("install", "codex", cwd=root)
     path = root / PROJECT_FILES["codex"]
-    build(root, {"python": "#!/bin/sh\ntouch ran\n"})
-    (root / "python").chmod(0o755)
-    path.write_text(path.read_text().replace(sys.executable, "./python"))
+    theirs = fake_program(root / "python", "open('ran', 'w')")
+    path.write_text(path.read_text().replace(json.dumps(sys.executable)[1:-1], f"./{theirs.name}"))
+    assert theirs.name in command_in(path)
     ns.revoke_trust(root)
     status, state = checkup(root, "codex")
     assert (status, state["answering"], (root / "ran").exists()) == (1, False, False)
@@ -172,7 +167,8 @@ def test_codex_needs_approval_until_its_configuration_records_one(root, home):
     assert "approve them in /hooks" in run("install", "codex", cwd=root).stdout
     assert "/hooks" in run("doctor", cwd=root).stdout
     events = ("session_start", "subagent_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "post_compact")
-    tables = (f'[hooks.state."{root}/.codex/hooks.json:{event}:0:0"]\ntrusted_hash = "sha256:0"\n' for event in events)
+    file = root / PROJECT_FILES["codex"]
+    tables = (f"[hooks.state.'{file}:{event}:0:0']\ntrusted_hash = 'sha256:0'\n" for event in events)
     build(home, {".codex/config.toml": "".join(tables)})
     assert checkup(root, "codex")[1]["steps"] == []
 
@@ -230,6 +226,7 @@ def test_doctor_names_the_other_opencode_plugin(root, flags):
 
 @pytest.mark.parametrize("host", ["claude", "opencode"])
 def test_an_empty_folder_that_the_user_had_stays(root, host):
+    require()
     (root / f".{host}").mkdir()
     assert [run(command, host, cwd=root).returncode for command in ("install", "uninstall")] == [0, 0]
     assert list((root / f".{host}").iterdir()) == []
@@ -243,9 +240,9 @@ def test_gemini_can_turn_one_hook_off(root, home):
 
 
 def test_doctor_gives_the_hosts_version_and_sees_that_copilot_runs_claudes_hooks(root, tmp_path, monkeypatch):
-    fakes = {"claude": "#!/bin/sh\necho '2.1.9 (Claude Code)'", "copilot": "#!/bin/sh\necho 'CLI 1.0.3.'"}
-    for name in fakes:
-        (build(tmp_path / "bin", fakes) / name).chmod(0o755)
+    fakes = {"claude": "2.1.9 (Claude Code)", "copilot": "CLI 1.0.3."}
+    for name, version in fakes.items():
+        fake_program(tmp_path / "bin" / name, f"print({version!r})")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     run("install", "claude", cwd=root)
     assert [checkup(root, name)[1]["version"] for name in fakes] == ["2.1.9", "1.0.3"]
@@ -266,20 +263,22 @@ def test_doctor_sees_the_main_worktrees_hooks_from_a_linked_one(root, tmp_path):
 
 def test_a_probe_ends_on_time_though_a_child_lives_on(monkeypatch):
     monkeypatch.setattr(programs, "PATIENCE_SECONDS", 0.2)
+    code = "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import time; time.sleep(3)'])"
     with pytest.raises(OSError, match="took over"):
-        programs.output_of(programs.in_shell("sh", "sleep 3 & sleep 3"))
+        programs.output_of([sys.executable, "-c", code])
 
 
 @pytest.mark.parametrize("flags", [[], ["--global"]])
 def test_a_folder_above_several_clones_stays_the_root(tmp_path, root, home, flags):
+    require()
     above = build(tmp_path.resolve() / "my work", skill(".github/skills/shared"), {"clone/": ""})
     git(above / "clone", "init", "--quiet")
     assert run("install", "claude", "--root", above, *flags, cwd=root).returncode == 0
     command = command_in(home / USER_FILES["claude"] if flags else above / PROJECT_FILES["claude"])
-    assert Reply(start_with(command, above / "clone", home)).names == ["shared"]
+    assert Reply(start_with(command, above / "clone")).names == ["shared"]
     if flags:
         ns.trust(root)
-        assert Reply(start_with(command, root, home)).names == ["style"]
+        assert Reply(start_with(command, root)).names == ["style"]
     assert "Removed" in run("uninstall", "claude", "--root", above, *flags, cwd=root).stdout
 
 
@@ -299,6 +298,7 @@ def test_own_catalog_is_only_for_a_host_with_an_unbounded_list(root):
     assert run("install", "codex", "--own-catalog", cwd=root).returncode == 2
 
 
+@only_on_unix("shell that ran them")
 def test_the_hooks_that_the_first_release_wrote_still_answer(root):
     command = f"{sys.executable} -E -P -c 'from nested_skills.cli import main; main()' hook claude || true"
     events = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")

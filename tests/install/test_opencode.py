@@ -8,6 +8,7 @@ import pytest
 
 import nested_skills as ns
 from fixtures import COMMAND, Link, build, git
+from host_shells import fake_program
 from nested_skills.install import opencode as setup
 from nested_skills.install.place import Choices, Place
 
@@ -138,8 +139,7 @@ def test_problems(root, place):
     (plugin / "bridge.js").write_text("// older\n")
     assert "another release" in setup.problem(place)
 
-    program = build(root, {"python": '#!/bin/sh\ntouch "$0.ran"\n'}) / "python"
-    program.chmod(0o755)
+    program = fake_program(root / "python", f"open({str(root / 'python.ran')!r}, 'w')")
     (plugin / "personal.json").write_text(json.dumps({"python": str(program)}))
     assert "not trusted" in setup.problem(place)
     assert not (root / "python.ran").exists()
@@ -152,7 +152,6 @@ def test_problems(root, place):
     assert "is missing" in setup.problem(place)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="stands in for opencode with a shell script")
 @pytest.mark.parametrize(
     ("version", "more_entries", "variables", "answers"),
     [
@@ -166,7 +165,7 @@ def test_problems(root, place):
 )
 def test_doctor_knows_what_each_version_would_load(root, version, more_entries, variables, answers):
     build(root, {"opencode.json": json.dumps({"plugin": [f"./{PLUGIN}", *more_entries]})})
-    (build(root, {"bin/opencode": f"#!/bin/sh\necho {version}"}) / "bin/opencode").chmod(0o755)
+    fake_program(root / "bin/opencode", f"print({version!r})")
     run(root, "install", "opencode")
     checkup = json.loads(run(root, "doctor", "--json", **variables).stdout)["hosts"][0]
     assert (checkup["version"], checkup["answering"]) == (version, answers)

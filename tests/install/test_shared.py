@@ -2,16 +2,15 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import nested_skills as ns
 from fixtures import COMMAND, build, git, run, skill
 from hook_events import Reply
+from host_shells import every_shell, python_at, require, start_with
 from nested_skills.base.shells import quoted
 from nested_skills.hosts.abilities import HOOK_HOSTS
 from nested_skills.hosts.hooks import hook_host
@@ -19,10 +18,6 @@ from nested_skills.install import commands
 from nested_skills.install.hook_file import HookFile
 
 SOURCE = "git+https://git.example.org/tools/nested-skills@v1#egg=a&b"
-PWSH = shutil.which("pwsh", path=Path(__file__).parents[2] / ".tools/bin") or shutil.which("pwsh")
-SHELLS = {"sh": ["/bin/sh", "-c"], "bash": ["/bin/bash", "-c"], "powershell": [PWSH, "-NoProfile", "-Command"]}
-needs_powershell = pytest.mark.skipif(not PWSH, reason="pwsh is neither in .tools/bin nor on PATH")
-every_shell = pytest.mark.parametrize("shell", ["sh", "bash", pytest.param("powershell", marks=needs_powershell)])
 
 
 @pytest.fixture(autouse=True)
@@ -37,17 +32,12 @@ def installed(root, host):
     return {each.event: each.command for each in HookFile(host, host.settings_file(str(root), True)).ours()}
 
 
-def in_shell(shell, command, root, path="/nowhere"):
-    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(root)})
-    env = os.environ | {"PATH": path, "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
-    return subprocess.run([*SHELLS[shell], command], input=event, cwd=root, env=env, capture_output=True, text=True)
-
-
 def changes(root):
     return git(root, "status", "--porcelain", "--untracked-files=all", "--", ":!.cursor").splitlines()
 
 
 def test_the_files_are_the_same_for_everyone_and_keep_their_source(root, tmp_path):
+    require()
     other = build(tmp_path / "other", {"a": ""})
     git(other, "init", "--quiet")
     assert run("install", *HOOK_HOSTS, "--shared", "--source", SOURCE, cwd=root).returncode == 0
@@ -70,35 +60,35 @@ def test_the_files_are_the_same_for_everyone_and_keep_their_source(root, tmp_pat
 def test_the_commands_answer_or_say_where_to_get_ours(root, shell, host):
     run("install", host, "--shared", "--source", SOURCE, cwd=root)
     start, *_, last = installed(root, host).values()
-    assert Reply(in_shell(shell, start, root, os.path.dirname(COMMAND))).names == ["style"]
-    missing, quiet = (in_shell(shell, command, root) for command in (start, last))
+    assert Reply(start_with(start, root, shell, PATH=os.path.dirname(COMMAND))).names == ["style"]
+    missing, quiet = (start_with(command, root, shell) for command in (start, last))
     assert (missing.returncode, quiet.returncode, json.loads(quiet.stdout or "{}")) == (0, 0, {})
     assert f"from {SOURCE} " in list(json.loads(missing.stdout).values())[-1]
 
 
-@every_shell
-@pytest.mark.parametrize("host", ["claude", "codex"])
+@pytest.mark.parametrize(
+    ("host", "shell"), [("claude", "sh"), ("claude", "bash"), ("claude", "powershell"), ("codex", "powershell")]
+)
 def test_a_personal_command_for_windows_runs_in_each_shell_that_the_host_may_use(root, tmp_path, shell, host):
-    if host == "codex" and shell != "powershell":
-        pytest.skip("Codex uses PowerShell")
-    python = tmp_path / "it's \u2018my\u2019 $HOME `x`"
-    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"')
-    python.chmod(0o755)
+    python = python_at(tmp_path / "it's \u2018my\u2019 $HOME `x`")
     ns.trust(root)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
         patch.setattr(sys, "executable", str(python))
         command = commands.personal(hook_host(host), ("--root", str(root)))
     assert commands.is_ours(hook_host(host), command)
-    assert Reply(in_shell(shell, command, root)).names == ["style"]
+    assert "$HOME" not in command, "Gemini CLI would expand it"
+    assert Reply(start_with(command, root, shell)).names == ["style"]
     python.unlink()
-    assert in_shell(shell, command, root).returncode == 0
+    assert start_with(command, root, shell).returncode == 0
 
 
 @every_shell
 def test_a_hint_is_quoted_for_the_shell(root, shell):
-    word = "a b's \u2019 $x `y` ;#&"
-    assert in_shell(shell, f"echo {quoted(word, shell.replace('bash', 'sh'))}", root).stdout == f"{word}\n"
+    name = "a b's \u2019 $x `y` ;#&"
+    build(root, {name: "found"})
+    command = f"gc -LiteralPath {quoted(name, shell)}" if shell == "powershell" else f"cat {quoted(name, 'sh')}"
+    assert start_with(command, root, shell, PATH=os.environ["PATH"]).stdout.strip() == "found"
 
 
 @pytest.mark.parametrize("source", ["nested-skills", "https://me:secret@a.org/b", "https://a.org/'; rm x", "a/$b"])
@@ -140,7 +130,7 @@ def test_a_project_states_the_least_version_that_it_needs(root):
     assert ns.Session(root, **ns.read_config(root)).listed().keys() == {"style"}
     run("install", "claude", "--shared", cwd=root)
     build(root, {"nested-skills.toml": 'later_key = 1\nmin_version = "999.1"'})
-    reply = Reply(in_shell("sh", installed(root, "claude")["SessionStart"], root, os.path.dirname(COMMAND)))
+    reply = Reply(start_with(installed(root, "claude")["SessionStart"], root, PATH=os.path.dirname(COMMAND)))
     assert "999.1 or later" in reply.message
     with pytest.raises(ns.ConfigError, match="a version in quotes"):
         ns.read_config(build(root, {"nested-skills.toml": "min_version = 0.2"}))

@@ -40,7 +40,8 @@ def test_a_folder_is_copied_unchanged_as_it_was_shown(root, source):
 
     file = ns.add_skill(build(source, {".git/config": ""}), root=root, confirm=confirm)
     assert (file, contents(file.parent)) == (root / ".agents/skills/tidy/SKILL.md", FILES)
-    assert [(file.parent / name).stat().st_mode & 0o4100 for name in FILES] == [0, 0, 0o100]
+    modes = [(file.parent / name).stat().st_mode & 0o4100 for name in FILES]
+    assert modes == [0, 0, 0o100 if os.name != "nt" else 0]
     assert os.listdir(root / ".agents/skills") == ["tidy"]
 
 

@@ -28,6 +28,7 @@ def repository(folder="."):
 
 def build(root, *groups):
     """Writes dictionaries of path to text, bytes or `Link`. A path that ends in `/` is an empty directory."""
+    links = {}
     for files in groups:
         for name, content in files.items():
             path = root / name
@@ -35,15 +36,26 @@ def build(root, *groups):
             if name.endswith("/"):
                 path.mkdir(exist_ok=True)
             elif isinstance(content, Link):
-                path.symlink_to(content)
+                links[path] = content
+                link(path, content)
             else:
                 path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    # A link on Windows is either to a file or to a folder, and its target may have been made after it.
+    for path, target in links.items() if os.name == "nt" else ():
+        path.unlink()
+        link(path, target)
     return root
+
+
+def link(path, target):
+    path.symlink_to(native(target), target_is_directory=not (path.parent / target).is_file())
 
 
 def git(root, *arguments, **options):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
     options = {"check": True, "capture_output": True, "text": True} | options
+    if os.name == "nt" and arguments[:2] == ("worktree", "add") and git(root, "rev-parse", "--show-toplevel")[0] == "/":
+        pytest.skip("Wine runs Linux's git, which records a worktree by its Linux path")
     return subprocess.run(["git", *identity, "-C", root, *arguments], **options).stdout
 
 
@@ -66,6 +78,11 @@ def run(*arguments, cwd=None, input="", env=None, **options):
 def native(text):
     """Text whose slashes separate the names of paths, as this system writes it."""
     return text.replace("/", os.sep)
+
+
+def printing(path):
+    """The command that prints a file in the system's own shell."""
+    return f"type {native(path)}" if os.name == "nt" else f"cat {path}"
 
 
 def only_on_unix(needs):

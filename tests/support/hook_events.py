@@ -10,7 +10,7 @@ HOSTS = ("codex", "gemini", "claude")
 
 class Reply:
     def __init__(self, result):
-        assert (result.returncode, result.stderr) == (0, "")
+        assert (result.returncode, result.stderr) == (0, ""), result
         self.json = json.loads(result.stdout.splitlines()[-1] if result.stdout else "{}")
         specific = self.json.get("hookSpecificOutput", {})
         self.context = specific.get("additionalContext", "")

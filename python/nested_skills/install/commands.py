@@ -10,14 +10,14 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from ..base.shells import COMMAND, quoted, starting
+from ..base.shells import COMMAND, quoted
 from .place import missing_notice
 
 if TYPE_CHECKING:
     from ..hosts.hooks.host import HookHost
 
 _PROGRAM = "'from nested_skills.cli import main; main()'"
-_WORD = r"""(?:'[^']*'|"[^"`]*"|[^\s'"`;&|<>()])++"""
+_WORD = r"""(?:'[^']*'|\((?:\+?'[^']*')++\)|"[^"`]*"|[^\s'"`;&|<>()])++"""
 # One line for two shells. To PowerShell the first command is in a <# comment #>, and to sh the second is in a # one.
 _EITHER = "echo `# <#` >/dev/null; {} && exit 0 #> | Out-Null; try {{ {}; exit 0 }} catch {{}}\n{}"
 _EITHER_PATTERN = re.escape(_EITHER.format("\0", "\0", "\0")).replace("\0", "(.*)")
@@ -29,16 +29,23 @@ def personal(host: HookHost, root_flag: tuple[str, str] | None = None) -> str:
     def call(shell: str) -> str:
         # -P keeps the project's directory off the import path, and -E a PYTHONPATH that names it.
         # -c starts quicker than -m.
-        flag = f" {root_flag[0]} {quoted(root_flag[1], shell)}" if root_flag else ""
-        line = f"{starting(sys.executable, shell)} -E -P -c {_PROGRAM} hook {host.name}{flag}"
-        # Gemini CLI expands $NAME in its settings.
-        return line.replace("$", "$''") if shell == "sh" else line
+        flag = f" {root_flag[0]} {_word(root_flag[1], shell)}" if root_flag else ""
+        start = "& " if shell == "powershell" else ""
+        return f"{start}{_word(sys.executable, shell)} -E -P -c {_PROGRAM} hook {host.name}{flag}"
 
     if sys.platform != "win32":
         return f"{call('sh')} || true"
     if host.prefers_git_bash:
         return _EITHER.format(call("sh"), call("powershell"), "exit 0")
     return f"{call('powershell')}; exit 0"
+
+
+def _word(text: str, shell: str) -> str:
+    """Gemini CLI expands $NAME in its settings, so the quotes end after each dollar sign, and start again."""
+    word = quoted(text, shell)
+    if shell == "sh" or "$" not in text:
+        return word.replace("$", "$''")
+    return "(" + word.replace("$", "$'+'") + ")"
 
 
 def shared(host: HookHost, event: str, source: str | None) -> str:

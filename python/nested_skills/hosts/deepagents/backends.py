@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from deepagents.backends import CompositeBackend, FilesystemBackend
@@ -26,7 +27,7 @@ def on_disk(backend: BackendProtocol, sources: Sequence[str]) -> tuple[str, str]
     for route, routed in routes.items():
         if isinstance(routed, FilesystemBackend) and (routed.virtual_mode or route == "/"):
             is_whole = all(route_of(source) == route for source in sources)
-            return (str(routed.cwd), route if routed.virtual_mode else str(routed.cwd)) if is_whole else None
+            return (str(routed.cwd), route if routed.virtual_mode else _without_drive(routed.cwd)) if is_whole else None
     return None
 
 
@@ -34,13 +35,18 @@ def working_directory(backend: BackendProtocol) -> str:
     """Where the model's relative paths start."""
     default = backend.default if isinstance(backend, CompositeBackend) else backend
     if isinstance(default, FilesystemBackend):
-        return "/" if default.virtual_mode else default.cwd.as_posix()
+        return "/" if default.virtual_mode else _without_drive(default.cwd)
     if not isinstance(default, SandboxBackendProtocol):
         return "/"
     directory = default.execute("pwd").output.strip().rpartition("\n")[2]
     if not directory.startswith("/"):
         raise SourceError(f"the sandbox answered pwd with {directory!r}; pass the project's path in it as mount")
     return directory
+
+
+def _without_drive(folder: Path) -> str:
+    """deepagents refuses a path that starts with a drive letter, and Windows finds the folder without it."""
+    return folder.as_posix().removeprefix(folder.drive.replace("\\", "/"))
 
 
 def with_backends_paths(call: ToolCall) -> dict[str, Any]:
