@@ -72,6 +72,34 @@ def test_global_folders_come_from_the_files_or_else_from_the_disk(home):
     assert index.skills[0].body() == "Body."
 
 
+def test_the_users_home_is_not_below_the_default_root(home):
+    build(home, skill("library/mine"))
+    index = ns.Index.from_files(FILES, skill_dirs=["~/library", "~/gone"])
+    assert ids(index.skills_in(None)) == ["~:mine"]
+    assert [(fault.code, fault.path) for fault in index.diagnostics] == [("missing-folder", home / "gone")]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {path.replace("/", "\\"): text for path, text in FILES.items()},
+        {f"/testbed/{path}": text for path, text in FILES.items()},
+        {path: "\ufeff" + text.replace("\n", "\r\n") for path, text in FILES.items()},
+        {"api/": b"", f"{LINT}/": b""} | FILES,
+    ],
+    ids=["backslashes", "absolute", "saved on Windows", "an archive's directories"],
+)
+def test_files_as_people_have_them(files):
+    assert everything(ns.Index.from_files(files, "/testbed")) == everything(ns.Index.from_files(FILES, "/testbed"))
+
+
+def test_a_skill_outside_the_root_is_reported():
+    files = skill("/workspace/.agents/skills/lost") | skill("/lib/x") | skill("/lib/x/examples/y")
+    index = ns.Index.from_files(files, "/testbed", skill_dirs=["/lib"])
+    assert ids(index) == ["~:x"]
+    assert [(fault.code, fault.path.parent.name) for fault in index.diagnostics] == [("outside-root", "lost")]
+
+
 @pytest.mark.parametrize(
     ("files", "options", "error", "message"),
     [

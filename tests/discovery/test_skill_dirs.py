@@ -13,7 +13,7 @@ def test_inside_is_the_roots_and_outside_is_global(root, home):
     build(root, skill("plugins/a/skills/one"), skill("plugins/build/skills/db/two"), skill("plugins/.old/skills/no"))
     build(root, skill("lib/three"), skill("../beside/four"), skill(".agents/skills/five"))
     build(home, skill("library/six"), skill(".agents/skills/no"))
-    folders = [*PLUGINS, root / "lib", "../beside", "~/library", "missing", "./.agents/skills"]
+    folders = [*PLUGINS, root / "lib", "../beside", "~/library", "./.agents/skills"]
     index = ns.discover(root, skill_dirs=folders)
     assert ids(index) == ["~:four", "~:six", "five", "one", "three", "two"]
     assert index.skills[3].container == "plugins/a/skills"
@@ -35,6 +35,25 @@ def test_nothing_in_such_a_folder_is_a_scope(root):
     assert ids(ns.discover(root, skill_dirs=["skills"])) == ["a"]
     assert ns.find_skill_dirs(root, skill_dirs=["skills"]) == [root / "skills/a"]
     assert ns.Session(root, skill_dirs=["skills"]).touch("skills/a/examples/file") is None
+
+
+def test_a_folder_that_is_not_there_is_reported(root, home):
+    build(root, skill("plugins/a/skills/one"), {"plugins/b/README.md": "", "empty/": ""})
+    folders = [*PLUGINS, "empty", "skils", "plugins/*/skils", "~/gone"]
+    index = ns.discover(root, skill_dirs=folders)
+    missing = [home / "gone", root / "plugins/*/skils", root / "skils"]
+    assert [(fault.code, fault.path) for fault in index.diagnostics] == [("missing-folder", path) for path in missing]
+    assert "[missing-folder]" in run("list", "--skill-dir", "skils", cwd=root).stderr
+    with pytest.warns(UserWarning, match="no skills are read from .*skils"):
+        ns.Session(root, skill_dirs=["skils"])
+    build(root, skill("skils/two"), skill("plugins/b/skils/three"))
+    build(home, skill("gone/four"))
+    assert (len(index.refresh(".")), index.refresh(".").diagnostics, index.refresh().diagnostics) == (4, (), ())
+
+
+def test_naming_a_skills_own_folder_says_what_to_name(root):
+    [fault] = ns.discover(build(root, skill("skills/pdf")), skill_dirs=["skills/*"]).diagnostics
+    assert "name the one above" in fault.message
 
 
 @pytest.mark.parametrize("wrong", ["", "plugins/**/skills"])

@@ -117,6 +117,14 @@ def index_of(source: Index | StrPath) -> Index:
     return source if isinstance(source, _core.Index) else _core.unwalked(source, for_core({"global_skills": True}))
 
 
+def warn_of_missing_folders(index: Index, others: Iterable[str] = ()) -> None:
+    """Tells a program that it named a folder of skills in vain, because it may never look at the diagnostics."""
+    import warnings
+
+    for folder in [*(fault.path for fault in index.diagnostics if fault.code == "missing-folder"), *others]:
+        warnings.warn(f"no skills are read from {folder}, as there is no such folder; mend its path", stacklevel=3)
+
+
 def depth(skill: Skill) -> int:
     """Levels below the root; -1 for a global skill."""
     scope = skill.scope

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .._core import Index
+from ..discovery.view import warn_of_missing_folders
 from ..driver.driver import LOAD_TOOL, SEARCH_TOOL, Driver
 from ..driver.verdict import Verdict
 from ..errors import SkillError
@@ -61,6 +62,8 @@ class AgentSetup:
         self._untold: list[str] = []
         # A wrong root or option fails now, and not in the middle of a run.
         self._index = self._driver(open_session(source, self._settings)).session.index
+        if self._settings.skill_dirs:
+            warn_of_missing_folders(self._index)
 
     def history(self, saved: Any, index: Index | None = None) -> History:
         """The conversation that `History.saved` gave, or a new one if that is missing or cannot be read.

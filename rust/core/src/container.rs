@@ -187,7 +187,13 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         }
         let starts_with =
             |start: &[u8]| fs::read(path).is_ok_and(|bytes| bytes.is_some_and(|bytes| bytes.starts_with(start)));
+        let may_be_named_itself = level == 0 && !self.options.skill_dirs.is_empty() && path.ends_with(SKILL_FILE);
         let fault = match path.extension() {
+            _ if may_be_named_itself => {
+                let message = "lies directly in a folder of skills; if skill_dirs names this skill's own folder, \
+                               name the one above, and otherwise move the file to NAME/SKILL.md";
+                Fault::new(Code::LooseFile, message)
+            }
             // Deeper down, most Markdown is reference material.
             Some(extension) if extension.eq_ignore_ascii_case("md") && (level == 0 || starts_with(b"---")) => {
                 let folder = if stem.eq_ignore_ascii_case("skill") { OsStr::new("NAME") } else { stem };

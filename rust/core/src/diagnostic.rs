@@ -54,7 +54,8 @@ codes! {
         IgnoredPackage "ignored-package", LooseFile "loose-file", NoSkillFile "no-skill-file",
         NotADirectory "not-a-directory", LinkNotFollowed "link-not-followed", IgnoreFile "ignore-file",
         UnportableStart "unportable-start", UnknownKey "unknown-key", LongBody "long-body",
-        MissingFile "missing-file", BadPin "bad-pin", BadGlob "bad-glob", WrongType "wrong-type";
+        MissingFile "missing-file", BadPin "bad-pin", BadGlob "bad-glob", WrongType "wrong-type",
+        MissingFolder "missing-folder", OutsideRoot "outside-root";
 }
 
 impl Code {

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use crate::container::is_never_a_skill;
+use crate::diagnostic::{Code, Diagnostic, Fault};
 use crate::fs::{self, Kind};
 use crate::git::superproject;
 use crate::keys::wildcard_matches;
@@ -33,11 +34,13 @@ impl Elsewhere {
     /// For the root's scope, and for the global one.
     pub fn of(root: &Path, given_root: &Path, options: &Options) -> (Self, Self) {
         let (mut inside, mut outside) = (Self::default(), Self::default());
-        for pattern in options.skill_dirs.iter().filter_map(|pattern| with_home(pattern)) {
-            let pattern = fs::normalized(&root.join(pattern));
+        for given in &options.skill_dirs {
+            let Some(pattern) = with_home(given).map(|pattern| fs::normalized(&root.join(pattern))) else { continue };
+            // Everything lies below `/`, the default root of files in memory, but the user's home is no part of them.
+            let is_users_own = root.parent().is_none() && Path::new(given).starts_with("~");
             match pattern.strip_prefix(root).or_else(|_| pattern.strip_prefix(given_root)) {
-                Ok(relative) => inside.patterns.push(relative.to_owned()),
-                Err(_) => outside.patterns.push(pattern),
+                Ok(relative) if !is_users_own => inside.patterns.push(relative.to_owned()),
+                _ => outside.patterns.push(pattern),
             }
         }
         let outer = |inner: &PathBuf| options.superproject.then(|| superproject(inner)).flatten();
@@ -59,9 +62,16 @@ impl Elsewhere {
         })
     }
 
-    /// Drops the patterns that name a directory.
+    /// Drops the patterns that name something.
     pub fn keep_missing(&mut self, root: &Path, options: &Options) {
-        self.patterns.retain(|pattern| !matching(root, pattern, options).iter().any(|path| fs::is_dir(path)));
+        self.patterns.retain(|pattern| is_missing(root, pattern, options));
+    }
+
+    /// Warns of each pattern that names nothing, because a mistyped one would lose all its skills.
+    pub fn faults(&self, root: &Path, options: &Options) -> impl Iterator<Item = Diagnostic> {
+        let message = "is in skill_dirs, and there is no such folder; mend or remove it";
+        let missing = self.patterns.iter().filter(move |pattern| is_missing(root, pattern, options));
+        missing.map(move |pattern| Fault::new(Code::MissingFolder, message).at(&root.join(pattern)))
     }
 
     /// Best first: in the order of the patterns and then by path, and the nearest directory above before the others.
@@ -110,6 +120,11 @@ fn fits(part: &OsStr, name: &OsStr, options: &Options) -> bool {
             && wildcard_matches(pattern, text)
             && !is_never_a_skill(name)
             && !options.names_in_ignore(name))
+}
+
+fn is_missing(root: &Path, pattern: &Path, options: &Options) -> bool {
+    let is_absent = |path: &PathBuf| fs::kind(&root.join(path)).is_err_and(|error| fs::is_absent(&error));
+    matching(root, pattern, options).iter().all(is_absent)
 }
 
 /// The paths that a pattern may stand for. Only directories that hold a wildcard's matches are listed.

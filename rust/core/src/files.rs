@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
 use crate::fs::{self, Kind};
+use crate::skill::SKILL_FILE;
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -35,17 +36,25 @@ impl Files {
         files.0.reserve(2 * contents.len());
         files.add(root.to_owned(), Node::Directory(Arc::default()))?;
         for (given, bytes) in contents {
+            let given = with_slashes(given);
             let path = fs::normalized(&root.join(&given));
             let has_parent_step = given.components().any(|part| part == Component::ParentDir);
             if has_parent_step || path.as_os_str().len() > MAX_PATH_BYTES {
                 return Err(invalid(&given, "must have no \"..\" and at most 4,096 bytes"));
             }
+            // Archives list their directories too, with a slash at the end.
+            let is_directory = given.as_os_str().as_encoded_bytes().ends_with(b"/");
             // A repository's own files would send git's libraries to the real disk.
-            if given.iter().all(|name| !name.eq_ignore_ascii_case(".git")) {
+            if !is_directory && given.iter().all(|name| !name.eq_ignore_ascii_case(".git")) {
                 files.add(path, Node::File(bytes))?;
             }
         }
         Ok(files)
+    }
+
+    /// Lists the skill files that do not lie below `root`.
+    pub fn skill_files_outside<'a>(&'a self, root: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        self.0.keys().filter(move |path| path.ends_with(SKILL_FILE) && !path.starts_with(root))
     }
 
     /// One file, with no directory around it.
@@ -104,6 +113,12 @@ impl Node {
             Self::Directory(_) => Kind::Directory,
         }
     }
+}
+
+/// Reads a path that was written on Windows as it was meant. In one that has a slash, a backslash is part of a name.
+fn with_slashes(path: PathBuf) -> PathBuf {
+    let from_windows = path.to_str().filter(|text| !text.contains('/'));
+    from_windows.map(|text| text.replace('\\', "/").into()).unwrap_or(path)
 }
 
 fn invalid(path: &Path, problem: &str) -> Error {

@@ -1,9 +1,11 @@
 //! An index whose skills hold their own contents, so that nothing on a disk can change what they say.
 
+use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::diagnostic::{Code, Diagnostic, Fault};
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::fs;
@@ -72,18 +74,20 @@ impl Index {
         let mut tree = Tree::resolved(root.clone(), root, options)?;
         tree.is_on_disk = false;
         let tree = Arc::new(tree);
-        let (mut scopes, outside) = Files::in_place_of_disk(Some(files), || {
+        let (mut scopes, outside, unread) = Files::in_place_of_disk(Some(files.clone()), || {
             for_disk.for_global.keep_missing(&tree.root, &tree.options);
-            Self::discover(tree.clone(), interrupted).map(|index| (index.fixed_scopes(), index.outside))
+            let index = Self::discover(tree.clone(), interrupted)?;
+            Ok((index.fixed_scopes(), index.outside.clone(), index.unread_outside_root(&files)))
         })?;
-        if let Some((_, from_disk)) =
-            Self::from_scopes(for_disk.into(), false, Vec::new()).with_global().fixed_scopes().pop()
-        {
-            match scopes.first_mut() {
-                Some((None, global)) => global.add(from_disk),
-                _ => scopes.push((None, from_disk)),
-            }
+        let mut global = Scope::new(Vec::new(), unread);
+        if let Some((_, mut in_memory)) = scopes.extract_if(.., |(path, _)| path.is_none()).next() {
+            // A folder is missing only if the disk lacks it too.
+            in_memory.diagnostics.retain(|diagnostic| diagnostic.code != Code::MissingFolder);
+            global.add(in_memory);
         }
+        let on_disk = Self::from_scopes(for_disk.into(), false, Vec::new()).with_global();
+        on_disk.fixed_scopes().into_iter().for_each(|(_, scope)| global.add(scope));
+        scopes.extend((!global.is_empty()).then_some((None, global)));
         let mut index = Self::from_scopes(tree, true, scopes);
         (index.outside, index.is_fixed) = (outside, true);
         Ok(index)
@@ -98,6 +102,21 @@ impl Index {
         (index.outside, index.is_fixed) = (self.outside.clone(), true);
         index.take_readings_of(self);
         Ok(index)
+    }
+
+    /// Warns of the skill files that lie outside the root and in no global folder, as they do when the root is wrong.
+    fn unread_outside_root(&self, files: &Files) -> Vec<Diagnostic> {
+        let global_files = self.scope(None).into_iter().flat_map(|scope| &scope.basis.files);
+        let read: HashSet<_> = global_files.filter_map(|file| file.path().parent()).collect();
+        let is_unread = |file: &&PathBuf| !file.ancestors().any(|folder| read.contains(folder));
+        let message = format!(
+            "lies outside the root, {}; give its path from there, change the root, or add its folder to skill_dirs",
+            self.tree.root.display()
+        );
+        let unread = files.skill_files_outside(&self.tree.root).filter(is_unread);
+        let mut warnings: Vec<_> = unread.map(|file| Fault::new(Code::OutsideRoot, &message).at(file)).collect();
+        warnings.sort_unstable();
+        warnings
     }
 
     fn fixed_scopes(&self) -> Vec<(Option<PathBuf>, Scope)> {

@@ -16,16 +16,16 @@ use crate::workers::{Interrupted, Workers};
 struct Folders;
 
 /// What one directory holds.
-struct Held {
+struct Finds {
     /// The directory itself, if it is a skill's folder.
     itself: Option<PathBuf>,
     in_containers: Vec<PathBuf>,
 }
 
 impl Collector for Folders {
-    type Found = Held;
+    type Found = Finds;
 
-    fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Held> {
+    fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Finds> {
         let elsewhere = tree.elsewhere_for(&visit.place);
         if visit.contents.containers == 0 && visit.contents.skill_file.is_none() && elsewhere.is_empty() {
             return None;
@@ -38,26 +38,26 @@ impl Collector for Folders {
         let files = containers.flat_map(|(owner, container)| search.container(owner, container));
         let in_containers = files.filter_map(|mut found| found.file.pop().then_some(found.file)).collect();
         let is_skill = visit.contents.skill_file.as_ref().is_some_and(|name| fs::is_file(&visit.place.path.join(name)));
-        Some(Held { itself: is_skill.then(|| visit.place.path.clone()), in_containers })
+        Some(Finds { itself: is_skill.then(|| visit.place.path.clone()), in_containers })
     }
 
     /// `skills/build` is a skill called build, and no build folder.
-    fn refused(&self, _: &Tree, path: &Path, refusal: Refusal) -> Option<Held> {
+    fn refused(&self, _: &Tree, path: &Path, refusal: Refusal) -> Option<Finds> {
         let name = path.file_name()?;
         let is_skill = matches!(refusal, Refusal::IgnoredName { .. })
             && PACKAGE_LIKE_NAMES.iter().any(|&package| name == package)
             && path.parent()?.ends_with("skills")
             && fs::is_file(&path.join(SKILL_FILE));
-        is_skill.then(|| Held { itself: Some(path.to_owned()), in_containers: Vec::new() })
+        is_skill.then(|| Finds { itself: Some(path.to_owned()), in_containers: Vec::new() })
     }
 }
 
 /// Sorted as paths are. A `SKILL.md` inside another skill's folder is part of that skill, unless that is the root.
 pub fn find_skill_dirs(tree: &Tree, interrupted: Interrupted) -> Result<Vec<PathBuf>> {
     let (mut folders, mut loose) = (Vec::new(), HashSet::new());
-    for held in walk(tree, Folders, interrupted)? {
-        folders.extend(held.in_containers);
-        loose.extend(held.itself);
+    for finds in walk(tree, Folders, interrupted)? {
+        folders.extend(finds.in_containers);
+        loose.extend(finds.itself);
     }
     let is_bundled =
         |folder: &Path| folder.ancestors().skip(1).any(|above| above != tree.root && loose.contains(above));

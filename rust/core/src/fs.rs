@@ -135,7 +135,7 @@ pub(crate) fn is_file(path: &Path) -> bool {
     target(path).is_ok_and(|target| target == Target::RegularFile)
 }
 
-pub fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+pub(crate) fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     if let Some(node) = Node::at(path.as_ref()) {
         return node.map(|_| path.as_ref().to_owned());
     }

@@ -2,7 +2,6 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::sync::Arc;
 
 use crate::index::Index;
 use crate::skill::Skill;
@@ -16,11 +15,6 @@ impl Skill {
     pub fn is_gated(&self) -> bool {
         self.is_nested() || !self.paths.is_empty()
     }
-}
-
-/// `skills` are those of one scope, which are sorted by name.
-pub fn skill_named<'a>(skills: &'a [Arc<Skill>], name: &str) -> Option<&'a Arc<Skill>> {
-    skills.binary_search_by(|skill| skill.name.as_str().cmp(name)).ok().map(|at| &skills[at])
 }
 
 /// Changes when what a model would be told of the root's or the global skills does.

@@ -93,15 +93,19 @@ impl Index {
 
     /// The skills of exactly one scope; of the global one for `None`.
     pub fn skills_in(&self, scope: Option<&Path>) -> &[Arc<Skill>] {
-        let scope = match scope {
-            Some(path) => self.tree.segments(path).and_then(|names| self.trie.get(&PathBuf::from_iter(names))),
+        self.scope(scope).map_or(&[], |scope| &scope.skills)
+    }
+
+    /// Finds the scope of the directory at `path`, or the global one for `None`.
+    pub fn scope(&self, path: Option<&Path>) -> Option<&Arc<Scope>> {
+        match path {
+            Some(path) => self.trie.get(&PathBuf::from_iter(self.tree.segments(path)?)),
             None => self.global.as_ref(),
-        };
-        scope.map_or(&[], |scope| &scope.skills)
+        }
     }
 
     /// One stamp for the files of all skills. While it is the same, so are the skills, their order and their bodies.
-    pub fn stamp(&self) -> Option<Stamp> {
+    pub(crate) fn stamp(&self) -> Option<Stamp> {
         if self.is_fixed {
             return Some(FIXED);
         }
@@ -112,7 +116,7 @@ impl Index {
     }
 
     /// Each skill, in the order of `scopes`, with one stamp for its path and the files that it was read from.
-    pub fn stamped_skills(&self) -> Vec<(&Arc<Skill>, Option<Stamp>)> {
+    pub(crate) fn stamped_skills(&self) -> Vec<(&Arc<Skill>, Option<Stamp>)> {
         let newest = self.newest.load();
         let mut stamped = Vec::new();
         for (path, scope) in self.scopes() {

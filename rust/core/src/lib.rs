@@ -52,8 +52,8 @@ pub use error::{Error, Result};
 pub use exchange::exchange;
 pub use fixed::{Contents, Kept};
 pub use folders::find_skill_dirs;
-pub use fs::{MAX_FILE_BYTES, canonicalize};
-pub use gating::{skill_named, start_checksum};
+pub use fs::MAX_FILE_BYTES;
+pub use gating::start_checksum;
 pub use git::{is_git_ignored, is_worktree, main_worktree, superproject, worktree_around};
 pub use head::name_problem;
 pub use index::Index;
@@ -65,7 +65,6 @@ pub use scope::{Scope, name_of};
 pub use search::{Allowed, Match};
 pub use skill::{Skill, read_skill};
 pub use spelling::{as_stored, folded, real_path};
-pub use stamp::Stamp;
 #[cfg(fuzzing)]
 pub use survey::fuzz_stored_index;
 pub use text::read_text;

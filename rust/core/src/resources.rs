@@ -58,16 +58,16 @@ impl Matched {
 
 /// What a skill's folder holds, by path from the folder, shallowest first.
 #[derive(Default)]
-struct Contents {
+struct Bundle {
     /// Files and links.
     files: Vec<PathBuf>,
     private: Vec<PathBuf>,
 }
 
-impl Contents {
+impl Bundle {
     /// Of the entries that `is_wanted`. Links to directories are not followed.
     fn of(folder: &Path, is_wanted: impl Fn(&Path, Kind) -> bool) -> Self {
-        let mut contents = Self::default();
+        let mut bundle = Self::default();
         let tracked = LazyCell::new(|| tracked_below(folder));
         let mut pending = VecDeque::from([(PathBuf::new(), Matched::in_skill(folder, |file| tracked.contains(file)))]);
         let mut room = MAX_ENTRIES;
@@ -81,15 +81,15 @@ impl Contents {
                     continue;
                 }
                 if is_private(&path, &name, kind) || (matched.has(&path, kind) && !tracked.contains(&path)) {
-                    contents.private.push(relative);
+                    bundle.private.push(relative);
                 } else if kind == Kind::Directory {
                     pending.push_back((relative, matched.below(&path)));
                 } else {
-                    contents.files.push(relative);
+                    bundle.files.push(relative);
                 }
             }
         }
-        contents
+        bundle
     }
 }
 
@@ -105,7 +105,7 @@ fn is_private(path: &Path, name: &OsStr, kind: Kind) -> bool {
 /// What a copy of a skill's folder leaves out: `.env` files, dependency folders, and what git ignores.
 /// The paths start at the folder, and nothing is listed below one of them.
 pub fn private_entries(folder: &Path) -> Vec<PathBuf> {
-    fs::canonicalize(folder).map(|real| Contents::of(&real, |_, _| true).private).unwrap_or_default()
+    fs::canonicalize(folder).map(|real| Bundle::of(&real, |_, _| true).private).unwrap_or_default()
 }
 
 impl Skill {
@@ -124,7 +124,7 @@ impl Skill {
         let is_wanted = |path: &Path, kind| {
             !(path.file_name().is_some_and(is_hidden) || (kind == Kind::Directory && is_skill(path)))
         };
-        let files = Contents::of(&real, is_wanted).files;
+        let files = Bundle::of(&real, is_wanted).files;
         // A link is no way round the rules: one that stays in the folder must lead to a file that is bundled too.
         let known: HashSet<&Path> = files.iter().map(PathBuf::as_path).collect();
         let is_bundled = |file: &Path| match fs::kind(file) {

@@ -76,7 +76,7 @@ impl Scope {
         std::ptr::eq(self, other) || (self.basis == other.basis && self.diagnostics == other.diagnostics)
     }
 
-    pub(crate) fn named(&self, name: &str) -> Option<&Arc<Skill>> {
+    pub fn named(&self, name: &str) -> Option<&Arc<Skill>> {
         self.skills.binary_search_by(|skill| skill.name.as_str().cmp(name)).ok().map(|at| &self.skills[at])
     }
 }
@@ -162,6 +162,7 @@ impl<'a> Request<'a> {
         }
         let Names { named, others, mut diagnostics, .. } = names;
         diagnostics.append(&mut search.diagnostics);
+        diagnostics.extend(self.elsewhere.faults(root, options));
         diagnostics.sort_unstable();
         diagnostics.dedup();
         let named = named.sorted_by(|one, _, other, _| one.cmp(other)).map(|(_, file)| file).collect();

@@ -5,21 +5,13 @@
 //! the last change is so recent that another could get the same time, or the file system's times cannot be relied on.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use platform::Base;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Stamp(#[serde(with = "postcard::fixint::le")] pub(crate) u64);
-
-impl Stamp {
-    /// The stamp of what `path` leads to. Take it before reading: an equal one later then vouches for what was read.
-    pub fn of(path: &Path) -> Option<Self> {
-        Self::of_path(path).ok()?
-    }
-}
+pub(crate) struct Stamp(#[serde(with = "postcard::fixint::le")] pub(crate) u64);
 
 /// The same in every process of one build. It guards against accidents, and is no signature.
 pub(crate) fn digest(value: impl Hash) -> u64 {
@@ -83,10 +75,6 @@ mod platform {
     }
 
     impl Stamp {
-        pub(crate) fn of_path(path: &Path) -> io::Result<Option<Self>> {
-            Ok(Status::from(rustix::fs::stat(path)?).trusted_stamp(|| rustix::fs::statfs(path).ok()))
-        }
-
         pub(crate) fn of_file(file: &File, metadata: &Metadata) -> Option<Self> {
             let changed = Timespec { tv_sec: metadata.ctime(), tv_nsec: metadata.ctime_nsec() as _ };
             Status { device: metadata.dev(), inode: metadata.ino(), size: metadata.size(), changed }
@@ -176,10 +164,11 @@ mod platform {
 
         #[test]
         #[cfg(target_os = "linux")]
+        #[allow(clippy::disallowed_methods, reason = "no index depends on this file")]
         fn a_file_system_that_is_not_known_gives_no_stamp() {
-            Stamp::of(Path::new("/proc/version"));
+            let file = File::open("/proc/version").unwrap();
             std::thread::sleep(std::time::Duration::from_millis(50));
-            assert_eq!(Stamp::of(Path::new("/proc/version")), None);
+            assert_eq!(Stamp::of_file(&file, &file.metadata().unwrap()), None);
         }
     }
 }
@@ -195,10 +184,6 @@ mod platform {
     use crate::fs::Kind;
 
     impl Stamp {
-        pub(crate) fn of_path(_: &Path) -> io::Result<Option<Self>> {
-            Ok(None)
-        }
-
         pub(crate) fn of_file(_: &File, _: &Metadata) -> Option<Self> {
             None
         }

@@ -37,14 +37,9 @@ pub(crate) fn line_at(text: &str, offset: usize) -> usize {
     1 + text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count()
 }
 
-/// The bytes of a file that must exist.
-pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let bytes = fs::read(path).map_err(|fault| Error::File(fault.at(path)))?;
-    bytes.ok_or_else(|| Error::missing(path))
-}
-
 /// The text of a file that must exist.
 pub fn read_text(path: &Path) -> Result<String> {
-    let decoded = Decoded::new(&read_bytes(path)?, true);
+    let bytes = fs::read(path).map_err(|fault| Error::File(fault.at(path)))?;
+    let decoded = Decoded::new(&bytes.ok_or_else(|| Error::missing(path))?, true);
     decoded.fault().map_or(Ok(decoded.text), |fault| Err(Error::File(fault.at(path))))
 }

@@ -198,13 +198,13 @@ impl Index {
 
     fn _skill(&self, scope: Option<PathBuf>, name: &Bound<PyString>) -> Option<Skill> {
         let name = name.to_str().ok()?;
-        core::skill_named(self.index.skills_in(scope.as_deref()), name).cloned().map(Skill)
+        self.index.scope(scope.as_deref())?.named(name).cloned().map(Skill)
     }
 
     fn _named(&self, name: &Bound<PyString>) -> Vec<Skill> {
         // No name holds half of a surrogate pair, though a path can.
         let Ok(name) = name.to_str() else { return Vec::new() };
-        wrapped(self.index.scopes().into_iter().filter_map(|(_, scope)| core::skill_named(&scope.skills, name)))
+        wrapped(self.index.scopes().into_iter().filter_map(|(_, scope)| scope.named(name)))
     }
 
     fn _start_checksum(&self) -> u64 {

@@ -183,10 +183,9 @@ impl Search<'_> {
             return Ok(verdict.clone());
         }
         let (scope, name) = self.postings.parts[place.part as usize].segment.label(place.skill as usize)?;
-        let skills = self.index.skills_in(scope.as_deref().map(Path::new));
-        let verdict = match skills.binary_search_by(|skill| skill.name.cmp(&name)) {
-            Ok(at) => (self.allowed)(&skills[at]).ok_or(Stop::Interrupted)?.then(|| skills[at].clone()),
-            Err(_) => None,
+        let verdict = match self.index.scope(scope.as_deref().map(Path::new)).and_then(|scope| scope.named(&name)) {
+            Some(skill) => (self.allowed)(skill).ok_or(Stop::Interrupted)?.then(|| skill.clone()),
+            None => None,
         };
         self.verdicts.insert(place, verdict.clone());
         Ok(verdict)
