@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 from deepagents import create_deep_agent
-from deepagents.backends import CompositeBackend, FilesystemBackend, StateBackend
+from deepagents.backends import CompositeBackend, FilesystemBackend, StateBackend, StoreBackend
 from deepagents.backends.utils import create_file_data
+from langgraph.store.memory import InMemoryStore
 
 from fixtures import Link, build, names_in, skill
 from nested_skills import SourceError
@@ -55,7 +56,8 @@ def test_a_sandbox(root, most_bytes):
     build(root, skill("library/shared"))
     sources = [f"{Sandbox.TOP}/library/", f"{Sandbox.TOP}/missing"]
     turns = [[("execute", {"command": "cat api/a.py gen/a.py"})], [("load_skill", {"name": "lint"})]]
-    last = play(Sandbox(root, most_bytes), *turns, skills=sources)[-1]
+    with pytest.warns(UserWarning, match=f"no skills are read from {Sandbox.TOP}/missing"):
+        last = play(Sandbox(root, most_bytes), *turns, skills=sources)[-1]
     assert (names_in(last.system), names_in(last.results[0])) == (["style", "shared"], ["lint"])
     assert f"Base directory for this skill: {Sandbox.TOP}/project/{LINT}" in last.results[1]
     assert f"{LINT}/run.py</file>" in last.results[1] or most_bytes == 100
@@ -101,6 +103,49 @@ def test_a_subagent_has_its_own_sources(root):
     task = [("task", {"subagent_type": "helper", "description": "Go."})]
     first, second, _ = play(backend, task, skills=["/main"], subagents=[helper])
     assert (names_in(first.system)[-1:], names_in(second.system)) == (["x"], ["y"])
+
+
+def stored(files, namespace):
+    store = InMemoryStore()
+    for path, text in files.items():
+        store.put((namespace,), f"/{path}", create_file_data(text))
+    return StoreBackend(store=store, namespace=lambda runtime: (namespace,))
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("library", ["store", "disk"])
+@pytest.mark.parametrize("project", ["state", "store", "disk", "sandbox"])
+def test_a_library_on_a_route_beside_the_project(root, project, library, is_async):
+    shared = skill("shared") | {"shared/docs/notes.md": ""}
+    build(root / "project", PROJECT)
+    defaults = {"state": StateBackend(), "store": stored(PROJECT, "project"), "sandbox": Sandbox(root)}
+    routed = stored(shared, "library") if library == "store" else FilesystemBackend(build(root / "library", shared))
+    backend = CompositeBackend(defaults.get(project) or FilesystemBackend(root / "project"), {"/lib/": routed})
+    touch = ("execute", {"command": "ls api"}) if project == "sandbox" else ("ls", {"path": "/api"})
+    turns = [[touch], [("load_skill", {"name": "lint"})], [("load_skill", {"name": "shared"})]]
+    last = play(backend, *turns, files=PROJECT, is_async=is_async, skills=["/lib/"])[-1]
+    assert (sorted(names_in(last.system)[-2:]), names_in(last.results[0])) == (["shared", "style"], ["lint"])
+    assert f"/{LINT}/run.py</file>" in last.results[1]
+    assert "<file>/lib/shared/docs/notes.md</file>" in last.results[2]
+
+
+@pytest.mark.parametrize("kind", ["disk", "state"])
+def test_a_mistyped_source_is_a_warning(root, kind):
+    with pytest.warns(UserWarning, match="no skills are read from .*skils"):
+        play(FilesystemBackend(root) if kind == "disk" else StateBackend(), files=PROJECT, skills=["/skils"])
+
+
+@pytest.mark.parametrize(("first", "second"), [(["/a"], ["/b"]), (["/a"], None), (None, ["/b"])])
+def test_one_agents_sources_never_reach_another(root, first, second):
+    backend = FilesystemBackend(build(root, skill("a/x"), skill("b/y")))
+    ours = NestedSkillsMiddleware(backend)
+    helper = {"name": "helper", "description": "Helps.", "system_prompt": "Help.", "middleware": [ours]}
+    play(backend, ours=ours, skills=first, subagents=[helper])
+    with pytest.raises(ValueError, match="give each agent a middleware of its own"):
+        play(backend, ours=ours, skills=second)
+    with pytest.raises(ValueError, match="give each agent a middleware of its own"):
+        play(backend, ours=ours, skills=first, subagents=[helper | {"skills": ["/b"]}])
+    assert names_in(play(backend, ours=ours, skills=first)[0].system) == (["x"] if first else [])
 
 
 def test_a_wrong_option_fails_at_once():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import posixpath
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,17 +18,33 @@ from ...errors import SourceError
 _FILE_TOOLS = {"delete", "edit_file", "glob", "grep", "ls", "read_file", "write_file"}
 
 
+def is_within(path: str, folder: str) -> bool:
+    """For a backend's paths, which have slashes on every system."""
+    return posixpath.join(path, "").startswith(posixpath.join(folder, ""))
+
+
+def routes_of(backend: BackendProtocol) -> dict[str, BackendProtocol]:
+    """Each backend by what its paths start with, which has no slash at the end. For the default that is `""`."""
+    if not isinstance(backend, CompositeBackend):
+        return {"": backend}
+    return {"": backend.default} | {route.rstrip("/"): routed for route, routed in backend.routes.items()}
+
+
+def route_to(path: str, routes: Iterable[str]) -> str:
+    return max((route for route in routes if is_within(path, route)), key=len)
+
+
 def on_disk(backend: BackendProtocol, sources: Sequence[str]) -> tuple[str, str] | None:
-    """The backend's directory, and the path by which the model knows it. `None` if no directory has all the skills."""
-    routes = {"/": backend.default, **backend.routes} if isinstance(backend, CompositeBackend) else {"/": backend}
-
-    def route_of(path: str) -> str:
-        return max((route for route in routes if f"{path}/".startswith(route)), key=len, default="/")
-
+    """The project's directory, and the path by which the model knows it. `None` if no directory has all the skills."""
+    routes = routes_of(backend)
     for route, routed in routes.items():
-        if isinstance(routed, FilesystemBackend) and (routed.virtual_mode or route == "/"):
-            is_whole = all(route_of(source) == route for source in sources)
-            return (str(routed.cwd), route if routed.virtual_mode else _without_drive(routed.cwd)) if is_whole else None
+        if isinstance(routed, FilesystemBackend) and (routed.virtual_mode or not route):
+            # A route that is a folder of skills, or lies beside a sandbox, is only a library for the project.
+            is_a_source = route in (source.rstrip("/") for source in sources)
+            is_library = route and (is_a_source or isinstance(routes[""], SandboxBackendProtocol))
+            if is_library or any(route_to(source, routes) != route for source in sources):
+                return None
+            return str(routed.cwd), f"{route}/" if routed.virtual_mode else _without_drive(routed.cwd)
     return None
 
 

@@ -2,23 +2,32 @@
 
 import posixpath
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from deepagents.backends import StateBackend, StoreBackend
+from deepagents.backends import CompositeBackend, StateBackend, StoreBackend
 from deepagents.backends.protocol import BackendProtocol, SandboxBackendProtocol
 
 from ...errors import SourceError
+from .backends import is_within, route_to, routes_of
 
 READ_BY_DISCOVERY = ("SKILL.md", "skill.md", "Skill.md", "SKILL.MD", "openai.yaml", ".gitignore")
 _NEVER_ENTERED = ("node_modules", ".git", ".venv")
 _END = "listed by nested-skills"
 
 
-def files_below(backend: BackendProtocol, top: str, containers: Sequence[str], folders: Sequence[str]) -> list[str]:
+def files_below(
+    backend: BackendProtocol, top: str, containers: Sequence[str], folders: Sequence[str], state: Mapping[str, Any]
+) -> list[str]:
     """At least each `.gitignore` below `top`, and the files in `containers` at any depth and in `folders`.
 
-    `folders` are patterns from `top`. Nothing, if `top` is not there.
+    `folders` are patterns from `top`, and `state` is the graph's. Nothing, if `top` is not there.
     """
+    if isinstance(backend, CompositeBackend):
+        return list(_by_route(backend, top, containers, folders, state))
+    if type(backend) is StateBackend and "files" in state:
+        start = posixpath.join(top, "")
+        return [path for path in state["files"] if path.startswith(start)]
     if isinstance(backend, StateBackend | StoreBackend):
         # These go through all their files for any search.
         return _glob(backend, "{*,.gitignore}", top)[0]
@@ -30,6 +39,22 @@ def files_below(backend: BackendProtocol, top: str, containers: Sequence[str], f
     paths = list(_by_name(backend, top))
     bundled = (posixpath.normpath(f"{each}/**") for each in (*(f"**/{each}" for each in containers), *folders))
     return paths + [path for pattern in _as_one(list(bundled)) if paths for path in _glob(backend, pattern, top)[0]]
+
+
+def _by_route(
+    backend: CompositeBackend, top: str, containers: Sequence[str], folders: Sequence[str], state: Mapping[str, Any]
+) -> Iterator[str]:
+    """Lists each backend in its own way. A composite's search would match a pattern from the top of each route."""
+    routes = routes_of(backend)
+    for route, routed in routes.items():
+        if route == route_to(top, routes):
+            paths = files_below(routed, top.removeprefix(route) or "/", containers, folders, state)
+        elif route and is_within(route, top):
+            # The whole route may be a folder of skills.
+            paths = files_below(routed, "/", containers, ["."], state)
+        else:
+            continue
+        yield from (route + path for path in paths if route_to(route + path, routes) == route)
 
 
 def _as_one(patterns: list[str]) -> list[str]:

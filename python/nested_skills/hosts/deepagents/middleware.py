@@ -74,7 +74,8 @@ class NestedSkillsMiddleware(SkillsMiddleware):
             raise TypeError(f"skills must be a list of paths, not {skills!r}")
         self._source, self._mount, self._kinds = source, mount, tools
         self._options: dict[str, Any] = dict(options) | DiscoverySettings(_among(options, DISCOVERY)).given()
-        self.sources = _paths_of(skills)
+        self.sources = self._own_sources = _paths_of(skills)
+        self._agents_sources: list[str] | None = None
         self._set_up()
         self.tools = [
             StructuredTool.from_function(
@@ -89,10 +90,21 @@ class NestedSkillsMiddleware(SkillsMiddleware):
 
         deepagents asks for it as it drops its own middleware, which is the one moment to take over that one's folders.
         """
-        if added := [path for path in _paths_of(declared_skills(self)) if path not in self.sources]:
-            self.sources = [*self.sources, *added]
-            self._set_up()
+        for skills in declared_skills(self):
+            self._take_over([path for path in _paths_of(skills) if path not in self._own_sources])
         return "SkillsMiddleware"
+
+    def _take_over(self, sources: list[str]) -> None:
+        """Adds the folders of the first agent. Other folders would reach that agent too, so they are refused."""
+        if self._agents_sources not in (None, sources):
+            raise ValueError(
+                f"this NestedSkillsMiddleware serves an agent with skills={self._agents_sources}, so it cannot serve "
+                f"one with skills={sources}; give each agent a middleware of its own"
+            )
+        if self._agents_sources is None and sources:
+            self.sources = [*self._own_sources, *sources]
+            self._set_up()
+        self._agents_sources = sources
 
     def _set_up(self) -> None:
         source, mount, options = self._source, self._mount, self._options
@@ -122,7 +134,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         self._setup = AgentSetup(root, options, self._kinds, mount or known_as, local_shell)
 
     def _history(self, state: Mapping[str, Any]) -> History:
-        index = self._remote.index(state.get(_FILES_KEY))[1] if self._remote else None
+        index = self._remote.index(state.get(_FILES_KEY), state)[1] if self._remote else None
         return self._setup.history(state.get(STATE_KEY), index)
 
     def _files_now(self, state: Mapping[str, Any]) -> dict[str, int]:
@@ -130,7 +142,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
         if self._remote is None:
             return {}
         is_due = self._options.get("live", True) and not any(isinstance(m, ToolMessage) for m in state["messages"][-1:])
-        return {_FILES_KEY: self._remote.index(None if is_due else state.get(_FILES_KEY))[0]}
+        return {_FILES_KEY: self._remote.index(None if is_due else state.get(_FILES_KEY), state)[0]}
 
     def _load(self, name: str, runtime: ToolRuntime[Any, Any]) -> str:
         agreed = runtime.tool_call_id in runtime.state.get(_APPROVED_KEY, ())
