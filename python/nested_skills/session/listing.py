@@ -218,6 +218,6 @@ class Listing:
 
     def hidden(self) -> list[Skill]:
         """Walks the tree for the skills that a touch would reveal."""
-        everything = self.view.walk() if self.settings.mode != "off" else ()
-        shown = set(self.current())
-        return self.visible(skill for skill in everything if skill.is_gated and skill not in shown)
+        gated = [skill for skill in self.view.walk() if skill.is_gated] if self.settings.mode != "off" else []
+        shown = set(self.current() if gated else ())
+        return self.visible(skill for skill in gated if skill not in shown)

@@ -17,6 +17,8 @@ def names_first(
 
     `headings` has, for each entry, the bytes of any heading that it needs. `most_described` bounds descriptions more.
     """
+    if most_described is None and sum(entry.size() for entry in entries) + sum(headings) <= room:
+        return list(entries), ""
     named = [entry.by_name_alone() for entry in entries]
     costs = [entry.size() + heading for entry, heading in zip(named, headings, strict=True)]
     if (spare := room - sum(costs)) >= 0:
