@@ -6,6 +6,7 @@ race("first touch", ours, {"full walk": walk}).at_least(200, "full walk")
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
@@ -68,7 +69,7 @@ def race(benchmark: BenchmarkFixture, pytestconfig: pytest.Config) -> Iterator[C
 
     outcomes: list[Race] = []
 
-    def start(title: str, subject: Contender, baselines: Mapping[str, Contender], **options: Contender) -> Race:
+    def start(title: str, subject: Contender, baselines: Mapping[str, Contender], **options: Any) -> Race:
         outcomes.append(run(benchmark, title, subject, baselines, pytestconfig.getoption("seconds"), **options))
         return outcomes[-1]
 

@@ -1,6 +1,6 @@
 """Times a subject and its baselines in turns, so that a noisy spell on the machine slows them all alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -15,6 +15,7 @@ Kind = Literal["at least", "at most", "within"]
 
 SUBJECT = "nested-skills"
 FEWEST_RUNS, MOST_RUNS = 3, 101
+RUNS_IF_SLOW = 2
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,12 @@ def run(
     baselines: Mapping[str, Contender],
     seconds: float,
     prepare: Callable[[], object] = lambda: None,
+    slow: Container[str] = (),
 ) -> Race:
     """Give each contender about `seconds`. pytest-benchmark times the subject; baselines run between its rounds.
 
-    `prepare` runs before each round of the subject, off the clock.
+    `prepare` runs before each round of the subject, off the clock. The baselines in `slow` take many seconds, so they
+    run only twice, with no run to warm up.
     """
     race, runs = Race(title), {}
     prepare()
@@ -85,7 +88,11 @@ def run(
         return race
 
     for name, contender in {SUBJECT: subject, **baselines}.items():
+        start = perf_counter()
         race.results[name] = contender()  # also warms the caches
+        if name in slow:
+            race.samples[name], runs[name] = [perf_counter() - start], RUNS_IF_SLOW
+            continue
         race.samples[name] = [_time(contender)]
         runs[name] = min(max(round(seconds / race.samples[name][0]), FEWEST_RUNS), MOST_RUNS)
 
