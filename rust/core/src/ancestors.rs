@@ -1,4 +1,8 @@
-//! Reading only the directories from the root down to some paths, at a cost that does not depend on the tree's size.
+//! A `Reader` reads only the directories from the root down to some paths, as a touch needs.
+//!
+//! It asks each directory for the few names that matter and lists only containers, so its cost does not depend on the
+//! size of the tree. It goes through `Tree::enter` and `Request::read` as the full walk does, so the two agree. The
+//! result is an `Update` for each directory, which the index applies to its trie.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -17,12 +21,12 @@ use crate::tree::{Look, Place, Tree, Visit};
 use crate::trie::{Below, Trie};
 use crate::workers::Workers;
 
-/// With fewer skill files than this, reading them is about as quick as reading a stored scope and checking it.
+/// A scope is stored only if it has this many skill files. Fewer are as quick to read again as to load and check.
 const WORTH_STORING: usize = 64;
-/// For this many paths at once, the small scopes on the way are stored too, together.
+/// A call with this many paths also stores the small scopes on the way, together in one file.
 const MANY_PATHS: usize = 32;
 
-/// What is in one directory now.
+/// An update says what one directory holds now.
 pub(crate) struct Update {
     pub relative: PathBuf,
     pub scope: Option<Arc<Scope>>,
@@ -36,7 +40,7 @@ pub(crate) struct Reader<'a> {
     cache: OnceLock<Option<Cache>>,
 }
 
-/// The paths that share their first `depth + 1` segments, of which `parent` stands for all but the last.
+/// A branch is the paths that share their first `depth + 1` segments. `parent` stands for all of those but the last.
 struct Branch<'a> {
     parent: Arc<Place>,
     depth: usize,
@@ -48,6 +52,7 @@ impl<'a> Reader<'a> {
         Self { tree, workers: Workers::new(tree.options.threads), root: Base::open(&tree.root), cache: OnceLock::new() }
     }
 
+    /// Reads the global scope, or reuses `known` if its facts hold.
     pub fn global(&self, known: Option<&Arc<Scope>>) -> Option<Arc<Scope>> {
         Some(self.scope(Request::global(self.tree)?, known)).filter(|scope| !scope.is_empty())
     }
@@ -82,7 +87,7 @@ impl<'a> Reader<'a> {
                 self.tree.takes_other_spellings(paths[0][0]).then(|| stored_name(&parent.path, given)).flatten();
             let name = stored.as_deref().unwrap_or(given);
             if name != given {
-                // It may have been the stored spelling before a rename.
+                // The given spelling may have been the stored one before a rename.
                 update(&parent.path.join(given), None, Below::Remove);
             }
             match self.tree.probe(&parent, name) {
@@ -109,7 +114,8 @@ impl<'a> Reader<'a> {
         Ok(updates)
     }
 
-    /// A large scope has a cache file of its own, so that a new process need read neither its skills nor a whole survey.
+    /// Reads one scope, unless an earlier reading still holds. A large scope has a cache file of its own, so that a new
+    /// process need read neither its skills nor a whole survey.
     fn scope(&self, request: Request, known: Option<&Arc<Scope>>) -> Arc<Scope> {
         let digest = request.digest;
         let file = || self.cache_file("scope", digest);
@@ -146,7 +152,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `paths` are sorted, and all lead through `place`, which is `depth` levels below the root.
+/// Queues a branch for each name that follows `place`, which is `depth` levels below the root. `paths` are sorted, and
+/// all lead through it.
 fn branch_out<'a>(place: Place, depth: usize, paths: &'a [Vec<&'a OsStr>], branches: &Worker<Branch<'a>>) {
     let parent = Arc::new(place);
     for paths in paths.chunk_by(|one, next| one.get(depth) == next.get(depth)).filter(|paths| paths[0].len() > depth) {

@@ -1,4 +1,7 @@
-//! What a scope was read from: its skill files, each with what it gave, and the facts that all this rests on.
+//! A `Basis` is what a scope was read from, and says whether reading it again would give the same.
+//!
+//! It has each skill file with its outcome and its own facts, and the facts of the search that found those files. So
+//! when one file changes, the next reading of the scope takes over all the others.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -23,7 +26,7 @@ pub(crate) enum Outcome {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SkillFile {
     pub outcome: Outcome,
-    /// Only those that the file earns by itself, whatever else is in the scope.
+    /// The file earns these by itself, whatever else is in the scope.
     pub findings: Vec<Diagnostic>,
     pub facts: Facts,
 }
@@ -43,7 +46,7 @@ impl SkillFile {
         }
     }
 
-    /// The base of the facts about the file at `path`.
+    /// Gives the folder to which the facts about the file at `path` are relative.
     pub fn base(path: &Path) -> &Path {
         path.parent().unwrap_or(path)
     }
@@ -57,18 +60,18 @@ impl SkillFile {
     }
 }
 
-/// The default is that of a scope whose files are not known, such as one from a pickle. It never holds.
+/// The default basis never holds. It is for a scope whose files are not known, such as one from a pickle.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Basis {
     /// A digest of the request that the scope answers.
     pub request: u64,
     /// The facts of the search for the files, and of settling their names.
     facts: Facts,
-    /// The first `named` are the scope's skills, in their order.
+    /// The first `named` of these are the scope's skills, in their order.
     #[serde(skip)]
     pub files: Vec<SkillFile>,
     named: usize,
-    /// One stamp for all the skills' files.
+    /// This one stamp covers the files of all the skills.
     pub stamp: Option<Stamp>,
 }
 
@@ -88,10 +91,10 @@ impl Basis {
         self.files.iter().take(self.named).filter_map(SkillFile::skill).cloned().collect()
     }
 
-    /// Whether reading the scope in `directory` again would give the same.
+    /// Says whether reading the scope in `directory` again would give the same.
     pub fn holds(&self, directory: &Path, near: &Base, workers: &Workers) -> bool {
         let batch_holds = |batch: Range<usize>| {
-            // Threads that share an open directory take turns at its count of users.
+            // A full batch opens the directory again, because threads that share a descriptor contend for it.
             let own = (batch.len() == FILES_IN_A_BATCH).then(|| Base::open(directory));
             let mut checker = Checker::new(own.as_ref().unwrap_or(near));
             self.files[batch].iter().all(|file| file.holds(&mut checker))
@@ -100,7 +103,7 @@ impl Basis {
             && !workers.batches(self.files.len(), FILES_IN_A_BATCH, batch_holds).contains(&false)
     }
 
-    /// How many files need not be read while their stamps hold.
+    /// Counts the files that need not be read while their stamps hold.
     pub fn stamped_files(&self) -> usize {
         self.files.iter().filter(|file| file.facts.packed().is_some()).count()
     }

@@ -1,4 +1,4 @@
-//! Files in the user's cache folder. They are private, bounded and never needed, so no failure here is an error.
+//! A `Cache` keeps files in the user's cache folder. They are private, bounded and never needed, so nothing here fails.
 //!
 //! A file's name is a digest of all that its content depends on besides the disk: the build, the user, the root and the
 //! options. A file is a row of pieces, then the end and the checksum of each, then their count. A checksum also covers
@@ -28,7 +28,7 @@ const MAX_FILES: usize = 256;
 const MAX_BYTES: u64 = 512 << 20;
 const DRAFT: &str = "draft";
 const KEY_DIGITS: usize = 16;
-/// The end of a piece, and its checksum.
+/// A row of the table holds the end of a piece, and its checksum.
 const ROW_BYTES: usize = 2 * size_of::<u64>();
 
 pub(crate) struct CacheFile {
@@ -36,14 +36,14 @@ pub(crate) struct CacheFile {
     key: u64,
 }
 
-/// The cache folder, as one user sees it for one tree.
+/// A cache is the cache folder, as one user sees it for one tree.
 pub(crate) struct Cache {
     folder: PathBuf,
     key: u64,
 }
 
 impl Cache {
-    /// `None` if the option `cache` is off, or there is no place for one.
+    /// Gives the tree's cache, unless the option `cache` is off or there is no place for one.
     pub fn of(tree: &Tree) -> Option<Self> {
         let user = tree.options.cache.then(platform::user)??;
         let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
@@ -54,7 +54,7 @@ impl Cache {
         Some(Self { folder: caches.join("nested-skills"), key })
     }
 
-    /// `kind` is the file's extension, and `detail` tells apart the files of one kind.
+    /// Names one file. `kind` is its extension, and `detail` tells apart the files of one kind.
     pub fn file(&self, kind: &str, detail: impl Hash) -> CacheFile {
         let key = digest((self.key, kind, detail));
         CacheFile { path: self.folder.join(format!("{key:0KEY_DIGITS$x}.{kind}")), key }
@@ -62,12 +62,12 @@ impl Cache {
 }
 
 impl CacheFile {
-    /// What `write` last wrote, whole, or nothing.
+    /// Reads all that `write` last wrote, or nothing.
     pub fn read(&self) -> Option<Vec<u8>> {
         self.pieces()?.get(0)
     }
 
-    /// What `write_pieces` last wrote.
+    /// Opens what `write_pieces` last wrote.
     pub(crate) fn pieces(&self) -> Option<impl Pieces> {
         let (file, status) = self.open()?;
         let table_end = (status.len() as usize).checked_sub(size_of::<u32>())?;
@@ -77,7 +77,7 @@ impl CacheFile {
         Some(OpenFile { seed: self.seed(&status), file, table, table_start })
     }
 
-    /// For a caller that reads pieces with `read_at`, and checks them against checksums that `read` gave it.
+    /// Opens the file for a caller that reads it with `read_at`, and has checksums of its own.
     pub(crate) fn open(&self) -> Option<(File, Metadata)> {
         let file = platform::open(&self.path).ok()?;
         let status = file.metadata().ok().filter(|status| status.is_file() && status.len() <= MAX_BYTES)?;
@@ -115,7 +115,7 @@ impl CacheFile {
         }
     }
 
-    /// There is no `fsync`: the checksums show what a power cut has lost.
+    /// Writes the pieces and their table. It needs no `fsync`, because the checksums show what a power cut has lost.
     fn fill(&self, mut file: File, pieces: &[impl AsRef<[u8]>]) -> io::Result<()> {
         let seed = self.seed(&file.metadata()?);
         let (mut table, mut end) = (Vec::new(), 0);
@@ -137,10 +137,10 @@ fn checksum(seed: u64, number: usize, count: usize, piece: &[u8]) -> u64 {
     XxHash3_64::oneshot_with_seed(digest((seed, number, count)), piece)
 }
 
-/// The parts of a file, which several threads can read at once, and none need hold all of.
+/// The pieces of a file can be read by several threads at once, and none need hold them all.
 pub(crate) trait Pieces: Sync {
     fn count(&self) -> usize;
-    /// `None` if the piece is missing or damaged.
+    /// Reads one piece, unless it is missing or damaged.
     fn get(&self, number: usize) -> Option<Vec<u8>>;
 }
 
@@ -204,7 +204,7 @@ mod platform {
     use rustix::fs::{Mode, OFlags};
     use rustix::process::{getegid, geteuid, getgroups};
 
-    /// Who the process is decides what it may read.
+    /// Lists the ids of the process, because they decide what it may read.
     pub fn user() -> Option<Vec<u32>> {
         let groups = getgroups().ok()?.into_iter().chain([getegid()]).map(|group| group.as_raw());
         Some(groups.chain([geteuid().as_raw()]).collect())
@@ -251,7 +251,7 @@ mod platform {
     }
 }
 
-/// Without stamps nothing that is stored could be checked, so there is no cache.
+/// These systems have no cache, because without stamps nothing that is stored could be checked.
 #[cfg(not(unix))]
 mod platform {
     use std::fs::{File, Metadata};

@@ -1,4 +1,8 @@
-//! The search for skill files in one scope's containers.
+//! A `Search` finds the skill files in the containers of one scope.
+//!
+//! Each folder in a container is a skill if it has a `SKILL.md`, and otherwise a group, which is searched in turn.
+//! Anything else that looks like a mistake becomes a diagnostic. The search parses nothing itself: the caller gives it
+//! a function that reads a file.
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
@@ -13,10 +17,10 @@ use crate::workers::Workers;
 const MAX_GROUP_LEVELS: usize = 16;
 const MAX_GROUPS: usize = 10_000;
 
-/// Markdown that people keep beside skills on purpose.
+/// People keep Markdown files with these names beside skills on purpose.
 const COMPANION_FILES: &[&str] = &["readme", "agents", "claude", "gemini", "license", "changelog", "contributing"];
 
-/// A skill file, and what the caller's reader made of it.
+/// A find is a skill file, and what the caller's function made of it.
 pub(crate) struct Found<T> {
     pub file: PathBuf,
     /// How many groups lie between the container and the skill's folder.
@@ -24,7 +28,8 @@ pub(crate) struct Found<T> {
     pub read: T,
 }
 
-/// `read` gives `None` for a file that is not there. Trying it saves listing each skill's folder.
+/// `read` gives `None` for a file that is not there. The search tries it first, which saves listing each skill's
+/// folder.
 pub(crate) struct Search<'a, R> {
     read: R,
     options: &'a Options,
@@ -32,7 +37,7 @@ pub(crate) struct Search<'a, R> {
     /// Most scopes have one container, so its identity is asked for only when there is a second.
     first_container: Option<PathBuf>,
     containers: HashSet<u64>,
-    /// Real paths, so that no chain of links has a group searched twice.
+    /// These are real paths, so that no chain of links has a group searched twice.
     groups: HashSet<PathBuf>,
     excluded_groups: usize,
     pub diagnostics: Vec<Diagnostic>,
@@ -52,7 +57,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         }
     }
 
-    /// The skill files of one container, in path order.
+    /// Finds the skill files of one container, in path order.
     pub fn container(&mut self, scope: &Path, container: &Path) -> Vec<Found<T>> {
         let mut found = Vec::new();
         if let Some(path) = self.reach(scope, container)
@@ -64,6 +69,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         found
     }
 
+    /// Says whether a container has not been searched yet under another path.
     fn is_new(&mut self, container: &Path) -> bool {
         let Some(first) = &self.first_container else {
             self.first_container = Some(container.to_owned());
@@ -75,6 +81,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         fs::identity(container).is_none_or(|identity| self.containers.insert(identity))
     }
 
+    /// Goes from `scope` down to a container, and reports what is in the way.
     fn reach(&mut self, scope: &Path, container: &Path) -> Option<PathBuf> {
         let mut path = scope.to_owned();
         let mut is_dir = true;
@@ -123,7 +130,8 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         }
     }
 
-    /// A folder that gave no `SKILL.md`: a skill spelled another way, a group, or a mistake.
+    /// Looks into a folder that gave no `SKILL.md`. It is a skill whose file is spelled another way, a group, or a
+    /// mistake.
     fn open_folder(&mut self, path: &Path, level: usize, found: &mut Vec<Found<T>>) {
         let Some(entries) = self.entries(path) else { return };
         if let Some((name, kind)) = entries.iter().find(|(name, _)| name.eq_ignore_ascii_case(SKILL_FILE)) {
@@ -159,6 +167,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         }
     }
 
+    /// Lets a group be searched once, unless it is a loop or lies past a limit.
     fn admit_group(&mut self, path: &Path, level: usize) -> Option<()> {
         if self.groups.len() > MAX_GROUPS {
             return None;
@@ -209,7 +218,7 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
         self.report::<()>(fault, path);
     }
 
-    /// Whether a link leads to a directory; `None`, and a diagnostic, if it cannot be followed.
+    /// Says whether a link leads to a directory. If it cannot be followed, this reports why and gives `None`.
     fn follow(&mut self, link: &Path) -> Option<bool> {
         if !self.options.follow_symlinks {
             return self.report(Fault::new(Code::LinkNotFollowed, "is a link, and follow_symlinks is off"), link);

@@ -1,4 +1,8 @@
-//! What went wrong with a file or folder, and how much it matters.
+//! A diagnostic says what is wrong with a file or folder, and how much that matters.
+//!
+//! A reader reports a `Fault`, which has a code and a message. Its caller adds the path and the strictness to make a
+//! `Diagnostic`. The severity follows from that strictness and from the class of the code, so one table of codes serves
+//! lenient discovery, strict discovery and `validate`.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -59,7 +63,7 @@ codes! {
 }
 
 impl Code {
-    /// Whether strict discovery leaves out a skill with this fault.
+    /// Says whether strict discovery leaves out a skill with this fault.
     pub fn fails_strict(self) -> bool {
         self.severity(Strictness::Strict) == Severity::Error
     }
@@ -74,7 +78,7 @@ impl Code {
     }
 }
 
-/// A finding that does not yet know which file it is about.
+/// A fault is a finding that does not yet know which file it is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub code: Code,

@@ -1,4 +1,8 @@
-//! Listing a directory, which is nearly all that a walk does.
+//! A `Directory` lists its entries, which is nearly all that a walk does.
+//!
+//! It answers from memory while `files` stands in for the disk, and otherwise from the system's lister: `by_descriptor`
+//! on Linux and macOS, and `by_path` elsewhere. Opening a directory notes its stamp as a fact, before anything is
+//! listed.
 
 #![allow(clippy::disallowed_methods, reason = "this is where they are wrapped")]
 
@@ -13,14 +17,13 @@ use crate::facts::{self, Question};
 use crate::files::Node;
 use crate::fs::{self, Kind};
 
-/// An open directory. Its stamp is noted as a fact, before anything is listed.
 pub(crate) enum Directory {
     OnDisk(platform::Directory),
     InMemory(Arc<Vec<(OsString, Kind)>>),
 }
 
 impl Directory {
-    /// `entry` is the same directory, as a name in its open parent.
+    /// Opens the directory at `path`. `entry` is the same directory, as a name in its open parent.
     pub fn open(path: &Path, entry: Option<(&Anchor, &OsStr)>) -> io::Result<Self> {
         match Node::at(path).transpose()? {
             Some(Node::Directory(entries)) => return Ok(Self::InMemory(entries)),
@@ -40,7 +43,7 @@ impl Directory {
         Ok(())
     }
 
-    /// `fs::kind` of an entry. `path` is this directory's.
+    /// Gives the `fs::kind` of an entry. `path` is this directory's.
     pub fn kind(&self, path: &Path, name: &OsStr) -> io::Result<Kind> {
         #[cfg(any(target_os = "linux", target_os = "macos"))]
         if let Self::OnDisk(directory) = self

@@ -1,4 +1,8 @@
-//! Folders of skills besides the containers below the root: `skill_dirs`, and the containers of superprojects.
+//! `Elsewhere` names the folders that a scope reads besides its own containers.
+//!
+//! Only two scopes have any. The root's scope reads the `skill_dirs` inside the root, and the containers that cover the
+//! root in its superprojects. The global scope reads the `skill_dirs` outside. Patterns are matched at each reading, so
+//! a new plugin's folder is found like any other change.
 
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
@@ -11,7 +15,7 @@ use crate::keys::wildcard_matches;
 use crate::options::Options;
 use crate::scope::name_of;
 
-/// A folder of skills, as a scope and a path from there, and the name that its skills have as their `container`.
+/// A folder of skills lies at `path` below `owner`. Its skills have `label` as their `container`.
 pub(crate) struct Folder {
     pub owner: PathBuf,
     pub path: PathBuf,
@@ -19,19 +23,19 @@ pub(crate) struct Folder {
     pub is_superprojects: bool,
 }
 
-/// What one scope reads besides its own containers.
 #[derive(Default, Hash)]
 pub(crate) struct Elsewhere {
-    /// Of `skill_dirs`. They are relative to the root for the root's scope, and absolute for the global one.
+    /// These come from `skill_dirs`. They are relative to the root for the root's scope, and absolute for the global
+    /// one.
     pub patterns: Vec<PathBuf>,
-    /// The directories above a submodule, as far as its outermost superproject.
+    /// This many directories lie above a submodule, as far as its outermost superproject.
     levels_above: usize,
 }
 
 pub(crate) static NOWHERE: Elsewhere = Elsewhere { patterns: Vec::new(), levels_above: 0 };
 
 impl Elsewhere {
-    /// For the root's scope, and for the global one.
+    /// Divides the options into what the root's scope reads, and what the global one does.
     pub fn of(root: &Path, given_root: &Path, options: &Options) -> (Self, Self) {
         let (mut inside, mut outside) = (Self::default(), Self::default());
         for given in &options.skill_dirs {
@@ -53,7 +57,7 @@ impl Elsewhere {
         self.patterns.is_empty() && self.levels_above == 0
     }
 
-    /// Whether a pattern names the directory at `relative`.
+    /// Says whether a pattern names the directory at `relative`.
     pub fn names(&self, relative: &Path, options: &Options) -> bool {
         self.patterns.iter().any(|pattern| {
             let mut names = relative.iter();
@@ -74,7 +78,8 @@ impl Elsewhere {
         missing.map(move |pattern| Fault::new(Code::MissingFolder, message).at(&root.join(pattern)))
     }
 
-    /// Best first: in the order of the patterns and then by path, and the nearest directory above before the others.
+    /// Lists the folders in the order in which they win a name: by pattern and then by path, and then those of the
+    /// directories above, the nearest first.
     pub fn folders(&self, root: &Path, containers: &[PathBuf], options: &Options) -> Vec<Folder> {
         let mut folders = Vec::new();
         for path in self.patterns.iter().flat_map(|pattern| matching(root, pattern, options)) {
@@ -99,7 +104,7 @@ impl Elsewhere {
     }
 }
 
-/// `None` if it starts at a home that there is not.
+/// Expands a leading `~`. That gives `None` if the user has no home.
 fn with_home(pattern: &str) -> Option<PathBuf> {
     match Path::new(pattern).strip_prefix("~") {
         Ok(rest) => Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(rest)),
@@ -111,7 +116,7 @@ fn has_wildcard(part: &OsStr) -> bool {
     part.as_encoded_bytes().iter().any(|byte| b"*?".contains(byte))
 }
 
-/// As in a shell, a wildcard does not stand for a leading dot.
+/// Says whether one part of a pattern matches a name. As in a shell, a wildcard does not stand for a leading dot.
 fn fits(part: &OsStr, name: &OsStr, options: &Options) -> bool {
     let (pattern, text) = (part.as_encoded_bytes(), name.as_encoded_bytes());
     part == name
@@ -127,7 +132,7 @@ fn is_missing(root: &Path, pattern: &Path, options: &Options) -> bool {
     matching(root, pattern, options).iter().all(is_absent)
 }
 
-/// The paths that a pattern may stand for. Only directories that hold a wildcard's matches are listed.
+/// Lists the paths that a pattern may stand for. It lists a directory only where the pattern has a wildcard.
 fn matching(root: &Path, pattern: &Path, options: &Options) -> Vec<PathBuf> {
     let mut paths = vec![PathBuf::new()];
     for part in pattern.components() {

@@ -1,4 +1,7 @@
-//! Failures of a whole call. Anything smaller is a diagnostic.
+//! An `Error` fails a whole call.
+//!
+//! Only a bad root or option, an interruption, or a file that was asked for by itself does so. Any other fault is a
+//! diagnostic, and costs no other skill.
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
-//! What a piece of work learnt from the disk, so that its result can be kept for as long as all of that still holds.
+//! A fact is one thing that a piece of work learnt from the disk. Its result can be kept while all its facts hold.
 //!
-//! Each function in `fs` notes its question and answer here. `record` gathers those of one piece of work, and a
+//! Each function in `fs` notes its question and answer here. A `Recording` gathers those of one piece of work, and a
 //! `Checker` asks the same questions again. So a rule cannot forget what it depends on, as long as it asks `fs`.
 
 use std::cell::RefCell;
@@ -14,7 +14,7 @@ use crate::stamp::{Base, Stamp, digest};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Question {
-    /// The bytes of a file or the entries of a directory. The answer is its stamp.
+    /// This asks for the bytes of a file or the entries of a directory. The answer is its stamp.
     Content,
     Kind,
     Target,
@@ -23,14 +23,15 @@ pub(crate) enum Question {
     LinkText,
 }
 
-/// A digest of what the disk said. `None` if it cannot be relied on, such as an error that may pass.
+/// An answer is a digest of what the disk said. It is `None` if it cannot be relied on, as after an error that may
+/// pass.
 pub(crate) type Answer = Option<Stamp>;
 
 #[derive(Serialize, Deserialize)]
 struct Fact<'a> {
     question: Question,
     answer: Answer,
-    /// Whether `path` is only what follows the base that the facts were recorded with.
+    /// This says whether `path` is only what follows the base that the facts were recorded with.
     follows_base: bool,
     #[serde(borrow)]
     path: &'a BStr,
@@ -42,7 +43,7 @@ impl Fact<'_> {
     }
 }
 
-/// Each fact, or one `None` where the bytes are no facts.
+/// Yields each fact, and ends with one `None` where the bytes are no facts.
 fn unpack(mut packed: &[u8]) -> impl Iterator<Item = Option<Fact<'_>>> {
     std::iter::from_fn(move || {
         let next = (!packed.is_empty()).then(|| postcard::take_from_bytes(packed).ok())?;
@@ -51,7 +52,8 @@ fn unpack(mut packed: &[u8]) -> impl Iterator<Item = Option<Fact<'_>>> {
     })
 }
 
-/// The facts are packed, because a tree has one for each directory. Without them, the work is never taken as done.
+/// The facts of one piece of work are packed, because a tree has some for each directory. They are `None` if any is
+/// unknown, and the work is then never taken as done.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Facts(Option<BString>);
 
@@ -64,13 +66,13 @@ impl Facts {
         self.0.as_ref().map(|packed| packed.as_bstr())
     }
 
-    /// One stamp for all that was learnt about `base`.
+    /// Gives one stamp for all that was learnt about `base`.
     pub fn stamp(&self, base: &Path) -> Option<Stamp> {
         Some(Stamp(digest((base.as_os_str(), self.0.as_ref()?))))
     }
 }
 
-/// The facts of the recordings that are open on this thread, the innermost's last.
+/// The log has the facts of the recordings that are open on this thread, the innermost's last.
 struct Log {
     packed: Vec<u8>,
     recordings: usize,
@@ -95,7 +97,7 @@ pub(crate) fn note_unknown() {
     note(Question::Content, Path::new(""), || None);
 }
 
-/// Gathers what this thread asks from now on. If it is dropped unfinished, the recording around it gets the facts.
+/// A recording gathers what this thread asks. If it is dropped unfinished, the recording around it gets the facts.
 pub(crate) struct Recording {
     start: usize,
 }
@@ -108,7 +110,7 @@ impl Recording {
         })
     }
 
-    /// Paths are kept relative to `base`, so the facts must be checked with the same one.
+    /// Ends the recording. Paths are kept relative to `base`, so the facts must be checked with the same one.
     pub fn finish(self, base: &Path) -> Facts {
         let base = base.as_os_str().as_encoded_bytes();
         LOG.with_borrow_mut(|log| {
@@ -153,7 +155,7 @@ impl HandedOver {
     }
 }
 
-/// Asks the disk again.
+/// A checker asks the disk the same questions again.
 pub(crate) struct Checker<'a> {
     near: &'a Base,
     path: Vec<u8>,

@@ -1,4 +1,4 @@
-//! Files in memory that stand in for the disk.
+//! `Files` are files in memory that stand in for the disk.
 //!
 //! While `Files::in_place_of_disk` runs, `fs` and `directory` answer from them, on the caller's thread and on those
 //! that help it. So the rules of discovery are written once, and do not know where the bytes come from.
@@ -23,14 +23,14 @@ pub(crate) enum Node {
     Directory(Arc<Vec<(OsString, Kind)>>),
 }
 
-/// By absolute path. There are no links.
+/// Each file and directory is kept under its absolute path. There are no links.
 #[derive(Default)]
 pub(crate) struct Files(FxHashMap<PathBuf, Node>);
 
 thread_local!(static IN_USE: RefCell<Option<Arc<Files>>> = const { RefCell::new(None) });
 
 impl Files {
-    /// Relative paths start at `root`, which is absolute.
+    /// Builds the tree of `contents`. Relative paths start at `root`, which is absolute.
     pub fn new(root: &Path, contents: Vec<(PathBuf, Arc<[u8]>)>) -> Result<Self> {
         let mut files = Self::default();
         files.0.reserve(2 * contents.len());
@@ -57,12 +57,12 @@ impl Files {
         self.0.keys().filter(move |path| path.ends_with(SKILL_FILE) && !path.starts_with(root))
     }
 
-    /// One file, with no directory around it.
+    /// Holds one file, with no directory around it.
     pub fn only(path: &Path, bytes: Option<Arc<[u8]>>) -> Self {
         Self(bytes.map(|bytes| (path.to_owned(), Node::File(bytes))).into_iter().collect())
     }
 
-    /// Adds the directories above `path` too.
+    /// Adds a node, and the directories above it.
     fn add(&mut self, mut path: PathBuf, node: Node) -> Result<()> {
         let mut kind = node.kind();
         if self.0.insert(path.clone(), node).is_some() {
@@ -83,12 +83,12 @@ impl Files {
         Ok(())
     }
 
-    /// Those that this thread reads in place of the disk, for a helping thread to take over.
+    /// Gives the files that this thread reads in place of the disk, for a helping thread to take over.
     pub fn in_use() -> Option<Arc<Self>> {
         IN_USE.with_borrow(Clone::clone)
     }
 
-    /// With `None`, `work` reads the disk.
+    /// Runs `work` on `files`, or on the disk for `None`.
     pub fn in_place_of_disk<T>(files: Option<Arc<Self>>, work: impl FnOnce() -> T) -> T {
         struct Restore(Option<Arc<Files>>);
         impl Drop for Restore {
@@ -102,7 +102,7 @@ impl Files {
 }
 
 impl Node {
-    /// `None` if this thread reads the disk.
+    /// Looks up a path in the files in use. It gives `None` if this thread reads the disk.
     pub fn at(path: &Path) -> Option<io::Result<Self>> {
         IN_USE.with_borrow(|files| Some(files.as_ref()?.0.get(path).cloned().ok_or(io::ErrorKind::NotFound.into())))
     }

@@ -1,4 +1,7 @@
-//! Which skill files of some scopes have changed between two moments, which may lie in two processes.
+//! Fingerprints tell which skill files have changed between two moments, such as before and after a shell command.
+//!
+//! They are bytes, because a hook takes them in one process and compares them in the next. A file's fingerprint is its
+//! stamp, and a hash of its content where that is cheap or there is no stamp.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -21,7 +24,7 @@ struct Fingerprints {
     files: Vec<(Relative, Fingerprint)>,
 }
 
-/// Relative to the root, where it is inside.
+/// The path is relative to the root, where it lies inside.
 #[derive(Serialize, Deserialize)]
 struct Relative(#[serde(with = "fs::path_as_bytes")] PathBuf);
 
@@ -31,7 +34,7 @@ struct Fingerprint {
     content: Option<u64>,
 }
 
-/// A file that cannot be read has the same content as any other such.
+/// Hashes a file. All files that cannot be read get the same hash.
 fn content_of(file: &SkillFile) -> u64 {
     fs::read(file.path()).ok().flatten().map_or(0, |bytes| XxHash3_64::oneshot(&bytes))
 }
@@ -48,8 +51,8 @@ impl Fingerprint {
 }
 
 impl Index {
-    /// The present state of every `SKILL.md`, usable or not, of the global folder, the root, and the scopes that are
-    /// or lie above `paths`.
+    /// Records the state of every `SKILL.md`, usable or not, in the global scope and in the scopes from the root down
+    /// to `paths`.
     pub fn fingerprints(&self, paths: Vec<PathBuf>) -> Result<Vec<u8>> {
         let (_, scopes) = self.read_along(&paths)?;
         let files: Vec<_> = scopes.iter().flat_map(|scope| &scope.basis.files).collect();
@@ -63,7 +66,7 @@ impl Index {
         Ok(postcard::to_stdvec(&all).expect("a vector takes any bytes"))
     }
 
-    /// The files that have been changed, added or removed since `fingerprints` gave `before`, sorted.
+    /// Lists, in order, the files that have been changed, added or removed since `fingerprints` gave `before`.
     pub fn changed_since(&self, before: &[u8]) -> Result<Vec<PathBuf>> {
         let Fingerprints { scopes, files } = postcard::from_bytes(before)
             .map_err(|_| Error::InvalidOption("the fingerprints are damaged, or from another release".into()))?;

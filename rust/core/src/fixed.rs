@@ -1,4 +1,7 @@
-//! An index whose skills hold their own contents, so that nothing on a disk can change what they say.
+//! A fixed index holds the contents of its skills, so that nothing on a disk can change what they say.
+//!
+//! `Index::from_files` makes one from files in memory, and `Index::fixed` from the disk as it is now. Each skill keeps
+//! the bytes of its file. It is parsed by the usual code, while `files` answers with those bytes.
 
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
@@ -18,12 +21,13 @@ use crate::workers::{Interrupted, Workers};
 
 #[derive(Debug)]
 pub struct Contents {
-    /// Of `SKILL.md`. `None` if it could no longer be read.
+    /// These are the bytes of `SKILL.md`, unless it could no longer be read.
     pub bytes: Option<Arc<[u8]>>,
     pub resources: Vec<PathBuf>,
 }
 
-/// `None` for a skill that reads the disk. A body is no part of a skill's identity, so any two of these are equal.
+/// A skill keeps its contents here, unless it reads the disk. A body is no part of a skill's identity, so any two of
+/// these are equal.
 #[derive(Clone, Debug, Default)]
 pub struct Kept(pub Option<Arc<Contents>>);
 
@@ -40,7 +44,7 @@ impl Hash for Kept {
 }
 
 impl Skill {
-    /// Runs `read` where the skill's file is.
+    /// Runs `read` on the kept file, or on the disk if there is none.
     pub(crate) fn at_its_source<T>(&self, read: impl FnOnce() -> T) -> T {
         match &self.kept.0 {
             Some(kept) => Files::in_place_of_disk(Some(Files::only(&self.path, kept.bytes.clone()).into()), read),
@@ -48,7 +52,7 @@ impl Skill {
         }
     }
 
-    /// Whether its file is still there to be read.
+    /// Says whether the skill's file is still there to be read.
     pub fn exists(&self) -> bool {
         self.at_its_source(|| fs::exists(&self.path))
     }
@@ -60,7 +64,7 @@ impl Skill {
 }
 
 impl Index {
-    /// Relative paths start at `root`. Global folders that `contents` lack are read from the disk.
+    /// Indexes `contents`, whose relative paths start at `root`. Global folders that they lack are read from the disk.
     pub fn from_files(
         root: &Path,
         contents: Vec<(PathBuf, Arc<[u8]>)>,
@@ -93,7 +97,7 @@ impl Index {
         Ok(index)
     }
 
-    /// A copy that holds each skill's file, and the list of what it bundles, as they are now.
+    /// Makes a copy that holds each skill's file, and the list of what it bundles, as they are now.
     pub fn fixed(&self) -> Result<Self> {
         // Postings follow the disk, so the copy shares none with this index or with the cache.
         let options = Options { cache: false, ..self.tree.options.clone() };

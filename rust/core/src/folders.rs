@@ -1,4 +1,7 @@
-//! The folders of all skills, in a container or not, with no parsing.
+//! `find_skill_dirs` lists the folders of all skills, in a container or not.
+//!
+//! It is the ordinary walk with another `Collector`, which only asks whether each `SKILL.md` is there and parses
+//! nothing.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -15,9 +18,9 @@ use crate::workers::{Interrupted, Workers};
 
 struct Folders;
 
-/// What one directory holds.
+/// These are the skills' folders that one directory adds.
 struct Finds {
-    /// The directory itself, if it is a skill's folder.
+    /// This is the directory itself, if it is a skill's folder.
     itself: Option<PathBuf>,
     in_containers: Vec<PathBuf>,
 }
@@ -41,7 +44,7 @@ impl Collector for Folders {
         Some(Finds { itself: is_skill.then(|| visit.place.path.clone()), in_containers })
     }
 
-    /// `skills/build` is a skill called build, and no build folder.
+    /// Keeps a folder such as `skills/build`, which is a skill called build and no build folder.
     fn refused(&self, _: &Tree, path: &Path, refusal: Refusal) -> Option<Finds> {
         let name = path.file_name()?;
         let is_skill = matches!(refusal, Refusal::IgnoredName { .. })
@@ -52,7 +55,8 @@ impl Collector for Folders {
     }
 }
 
-/// Sorted as paths are. A `SKILL.md` inside another skill's folder is part of that skill, unless that is the root.
+/// Lists the folders in path order. A `SKILL.md` inside another skill's folder is part of that skill, unless that
+/// folder is the root.
 pub fn find_skill_dirs(tree: &Tree, interrupted: Interrupted) -> Result<Vec<PathBuf>> {
     let (mut folders, mut loose) = (Vec::new(), HashSet::new());
     for finds in walk(tree, Folders, interrupted)? {

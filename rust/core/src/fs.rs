@@ -1,4 +1,8 @@
-//! Paths, and files that are safe to read. Each answer is noted as a fact, so all rules must ask the disk here.
+//! Every rule asks the disk through this module.
+//!
+//! Each function notes its answer as a fact, and answers from memory while `files` stands in for the disk. So the rules
+//! know of neither the stored index nor `Index::from_files`. A file is read only if it is regular and within the size
+//! limit, so no pipe or device can hang a walk.
 
 #![allow(clippy::disallowed_methods, reason = "this is where they are wrapped")]
 
@@ -46,7 +50,7 @@ impl From<rustix::fs::FileType> for Kind {
     }
 }
 
-/// What a path leads to, with links followed.
+/// A target is what a path leads to, with links followed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Target {
     Directory,
@@ -54,7 +58,7 @@ pub(crate) enum Target {
     Other,
 }
 
-/// The questions, asked without a note.
+/// These ask the questions without noting them.
 mod ask {
     use super::*;
 
@@ -77,7 +81,7 @@ mod ask {
     }
 }
 
-/// What the disk says now, in the form in which it was noted.
+/// Asks a question again, and gives the answer in the form in which it was noted.
 pub(crate) fn answer(question: Question, path: &Path, near: &Base) -> Answer {
     match question {
         Question::Content => near.present_stamp(path).map_or_else(|error| failure(&error), Some),
@@ -93,7 +97,8 @@ fn digested(result: &io::Result<impl Hash>) -> Answer {
     result.as_ref().map_or_else(failure, |value| Some(Stamp(digest(value))))
 }
 
-/// That nothing is there is a fact. Any other failure may pass with no change to the disk.
+/// Turns an error into an answer. That nothing is there is a fact, but any other failure may pass with no change to the
+/// disk.
 fn failure(error: &io::Error) -> Answer {
     is_absent(error).then_some(Stamp(0))
 }
@@ -108,7 +113,7 @@ pub(crate) fn note_failure(path: &Path, error: &io::Error) {
     facts::note(Question::Content, path, || failure(error));
 }
 
-/// What is at `path`, without following a link there.
+/// Says what is at `path`, without following a link there.
 pub(crate) fn kind(path: &Path) -> io::Result<Kind> {
     if let Some(node) = Node::at(path) {
         return node.map(|node| node.kind());
@@ -146,12 +151,12 @@ pub(crate) fn read_link(path: &Path) -> io::Result<PathBuf> {
     noted(Question::LinkText, path, path.read_link())
 }
 
-/// Whether an error only means that nothing is there, or is there no longer.
+/// Says whether an error only means that nothing is there, or is there no longer.
 pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
-/// A digest that is the same for all paths to one file or folder.
+/// Gives a digest that is the same for all paths to one file or folder.
 pub(crate) fn identity(path: &Path) -> Option<u64> {
     match Node::at(path) {
         Some(node) => node.ok().map(|_| digest(path)),
@@ -159,12 +164,12 @@ pub(crate) fn identity(path: &Path) -> Option<u64> {
     }
 }
 
-/// Whether two paths lead to one file or folder.
+/// Says whether two paths lead to one file or folder.
 pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
     identity(one).is_some_and(|one| Some(one) == identity(other))
 }
 
-/// Without `.` and `..`, by the text alone.
+/// Removes `.` and `..`, by the text alone.
 pub(crate) fn normalized(path: &Path) -> PathBuf {
     let mut whole = PathBuf::with_capacity(path.as_os_str().len());
     for part in path.components() {
@@ -177,7 +182,7 @@ pub(crate) fn normalized(path: &Path) -> PathBuf {
     whole
 }
 
-/// `Path::join` in one allocation.
+/// Joins as `Path::join` does, in one allocation.
 pub(crate) fn join(directory: &Path, name: impl AsRef<OsStr>) -> PathBuf {
     let mut path = PathBuf::with_capacity(directory.as_os_str().len() + 1 + name.as_ref().len());
     path.push(directory);
@@ -185,7 +190,7 @@ pub(crate) fn join(directory: &Path, name: impl AsRef<OsStr>) -> PathBuf {
     path
 }
 
-/// A directory's entries, by name.
+/// Lists a directory's entries by name.
 pub(crate) fn sorted_entries(path: &Path) -> io::Result<Vec<(std::ffi::OsString, Kind)>> {
     let mut entries = Vec::new();
     Directory::open(path, None)?.list(|name, kind| entries.push((name.to_owned(), kind)))?;
@@ -193,7 +198,7 @@ pub(crate) fn sorted_entries(path: &Path) -> io::Result<Vec<(std::ffi::OsString,
     Ok(entries)
 }
 
-/// An open regular file within the size limit, and what has been read of it.
+/// A source is an open regular file within the size limit, and what has been read of it.
 pub(crate) struct Source {
     origin: Origin,
     size: usize,
@@ -206,7 +211,7 @@ enum Origin {
 }
 
 impl Source {
-    /// `None` if there is no such file.
+    /// Opens a file, or gives `None` if there is none.
     pub fn open(path: &Path) -> Result<Option<Self>, Fault> {
         match Node::at(path) {
             Some(Ok(Node::File(bytes))) => Self::within_limit(bytes.len() as u64, Origin::Memory(bytes)),
@@ -268,7 +273,7 @@ fn not_a_file() -> Fault {
     Fault::new(Code::NotAFile, "is a directory, pipe or device; make it a regular file")
 }
 
-/// `read`, with no copy of a file that is in memory already. `None` if it cannot be read.
+/// Reads a whole file if it can, with no copy of one that is in memory already.
 pub(crate) fn read_shared(path: &Path) -> Option<Arc<[u8]>> {
     match Node::at(path) {
         Some(Ok(Node::File(bytes))) => Some(bytes),
@@ -276,14 +281,14 @@ pub(crate) fn read_shared(path: &Path) -> Option<Arc<[u8]>> {
     }
 }
 
-/// A whole file, under the same limits as `Source`.
+/// Reads a whole file, under the same limits as `Source`.
 pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Fault> {
     let Some(mut source) = Source::open(path)? else { return Ok(None) };
     source.read_up_to(usize::MAX)?;
     Ok(Some(source.bytes))
 }
 
-/// For `#[serde(with)]`. Serde's own form of a path cannot hold one that is not UTF-8.
+/// `#[serde(with)]` uses this for paths, because serde's own form cannot hold one that is not UTF-8.
 pub(crate) mod path_as_bytes {
     use std::path::{Path, PathBuf};
 

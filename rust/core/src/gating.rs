@@ -1,4 +1,7 @@
-//! What a session asks of an index on every touch, where a loop in Python would grow with the root's skills.
+//! A skill is gated if it waits for a touch: of its scope, or of a file that its globs match.
+//!
+//! Python decides what a touch reveals. The questions that it asks on every touch are answered here, because a loop in
+//! Python would grow with the number of the root's skills.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -11,13 +14,12 @@ impl Skill {
         self.scope.as_ref().is_some_and(|scope| scope != ".")
     }
 
-    /// Whether it waits for a touch: of its scope, or of a file that its globs match.
     pub fn is_gated(&self) -> bool {
         self.is_nested() || !self.paths.is_empty()
     }
 }
 
-/// Changes when what a model would be told of the root's or the global skills does.
+/// Gives a checksum that changes with what a model would be told of the root's and the global skills.
 pub fn start_checksum(index: &Index) -> u64 {
     let mut hasher = DefaultHasher::new();
     for skill in index.skills_in(Some(Path::new("."))).iter().chain(index.skills_in(None)) {

@@ -1,4 +1,4 @@
-//! The globs of `paths`, which keep a skill hidden until a file of its kind is touched.
+//! The globs of `paths` keep a skill hidden until a file of its kind is touched.
 //!
 //! They mean what they do in Claude Code: braces are expanded, and each result is a line of a `.gitignore`.
 
@@ -11,12 +11,13 @@ use gix_glob::pattern::{Case, Mode};
 use crate::diagnostic::{Code, Fault};
 
 const MAX_BYTES: usize = 1024;
-/// How many patterns the braces of one glob may stand for.
+/// The braces of one glob may stand for this many patterns.
 const MAX_EXPANSIONS: usize = 256;
 /// Each `**` can double the time that a match takes.
 const MAX_DOUBLE_STARS: usize = 6;
 
-/// The globs in `texts` that can be used, and a fault for each that cannot. `origin` says where they were written.
+/// Gives the globs in `texts` that can be used, and a fault for each that cannot. `origin` says where they were
+/// written.
 pub(crate) fn usable<'a>(texts: impl IntoIterator<Item = &'a str>, origin: &str) -> (Vec<String>, Vec<Fault>) {
     let (mut globs, mut faults) = (Vec::new(), Vec::new());
     let mut refuse = |glob: &str, problem: &str| {
@@ -39,7 +40,7 @@ pub(crate) fn usable<'a>(texts: impl IntoIterator<Item = &'a str>, origin: &str)
     (globs, faults)
 }
 
-/// Whether `globs` match the path with these segments, or a folder above it. The last glob that matches decides.
+/// Says whether `globs` match the path with these segments, or a folder above it. The last glob that matches decides.
 pub(crate) fn matches(globs: &[String], segments: &[&OsStr]) -> bool {
     let path = segments.join(OsStr::new("/"));
     let path = path.as_encoded_bytes();
@@ -82,7 +83,8 @@ fn alternatives(text: &str) -> Vec<&str> {
     parts
 }
 
-/// The commas and braces that are not escaped, in a class or inside other braces, and each `[` that never closes.
+/// Yields the commas and braces that are not escaped, in a class or inside other braces, and each `[` that never
+/// closes.
 fn outermost(text: &str) -> impl Iterator<Item = (usize, u8)> {
     let bytes = text.as_bytes();
     let last_close = text.rfind(']').unwrap_or(0);
@@ -107,7 +109,7 @@ fn outermost(text: &str) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
-/// The patterns that a glob stands for, or what is wrong with it, as the rest of a sentence.
+/// Expands a glob into its patterns. An error says what is wrong with it, as the rest of a sentence.
 fn patterns(glob: &str) -> Result<Vec<Pattern>, &'static str> {
     if glob.len() > MAX_BYTES {
         return Err("is over the limit of 1024 bytes; split it");

@@ -1,4 +1,7 @@
-//! The fields that discovery needs, checked against the Agent Skills specification.
+//! A `Head` has the fields of the frontmatter that discovery needs.
+//!
+//! Taking them checks them against the Agent Skills specification. A breach is reported and the skill is kept, because
+//! agents load such skills too. Only a missing description leaves nothing to list.
 
 use crate::diagnostic::{Code, Fault};
 use crate::frontmatter::{Field, Frontmatter, MANUAL_ONLY_KEY, ManualOnly, Value, is_false};
@@ -17,7 +20,7 @@ pub(crate) struct Head {
 }
 
 impl Head {
-    /// `None` without a description: nothing else keeps a skill from loading.
+    /// Takes the fields, and adds what is wrong with them to `faults`. It gives `None` without a description.
     pub fn of(frontmatter: Frontmatter, folder: &str, faults: &mut Vec<Fault>) -> Option<Self> {
         let field = |key: &str| match frontmatter.fields.get(key) {
             Some(Field { value: Value::Text(text), line }) => (text.trim(), *line),
@@ -86,7 +89,7 @@ fn globs_of(field: &Field, faults: &mut Vec<Fault>) -> Vec<String> {
     globs
 }
 
-/// How `name` breaks the specification's rules, if it does.
+/// Says how `name` breaks the specification's rules, if it does.
 pub fn name_problem(name: &str) -> Option<&'static str> {
     if !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
         Some("may hold only a-z, 0-9 and -")

@@ -1,4 +1,7 @@
-//! What a walk finds in one directory.
+//! `Held` is what a walk finds in one directory.
+//!
+//! Most directories hold nothing of interest, and have none. A plain walk collects these and builds the index from
+//! them. A survey stores them too, so that the next walk can take them over.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -15,14 +18,14 @@ use crate::workers::Workers;
 pub(crate) struct Held {
     #[serde(with = "crate::fs::path_as_bytes")]
     pub relative: PathBuf,
-    /// It may be empty, and still has facts that say when it could stop being so.
+    /// The scope may be empty, and still has facts that say when it could stop being so.
     pub scope: Option<Arc<Scope>>,
-    /// The name of a `SKILL.md` that lies outside any container.
+    /// This is the name of a `SKILL.md` that lies outside any container.
     pub skill_file: Option<String>,
 }
 
 impl Held {
-    /// `None` for the usual directory, which adds nothing.
+    /// Gives what an entered directory holds, or `None` for the usual one, which adds nothing.
     pub fn entered(tree: &Tree, visit: &Visit, scope: Option<Arc<Scope>>) -> Option<Self> {
         let skill_file = visit.contents.skill_file.as_ref().and_then(|name| name.to_str()).map(str::to_owned);
         (scope.is_some() || skill_file.is_some()).then(|| Self {
@@ -32,6 +35,7 @@ impl Held {
         })
     }
 
+    /// Gives the diagnostic of a refusal as a scope, if it has one.
     pub fn refused(tree: &Tree, path: &Path, refusal: &Refusal) -> Option<Self> {
         let scope = Scope::refused(refusal.diagnostic(tree, path)?);
         Some(Self { relative: tree.relative(path).to_owned(), scope: Some(scope), skill_file: None })
@@ -41,13 +45,14 @@ impl Held {
         if self.relative.as_os_str().is_empty() { tree.root.clone() } else { tree.root.join(&self.relative) }
     }
 
+    /// Says whether a stored path is safe to use.
     pub fn is_below_root(&self) -> bool {
         let is_shallow = self.relative.iter().nth(crate::tree::MAX_LEVELS + 1).is_none();
         is_shallow && self.relative.components().all(|part| matches!(part, Component::Normal(_)))
     }
 }
 
-/// Equal only if the scopes also rest on the same facts.
+/// Two are equal only if their scopes also rest on the same facts.
 impl PartialEq for Held {
     fn eq(&self, other: &Self) -> bool {
         let scopes_agree = match (&self.scope, &other.scope) {
@@ -58,7 +63,7 @@ impl PartialEq for Held {
     }
 }
 
-/// Collects them in a walk that keeps no survey.
+/// This collects all that is held, in a walk that keeps no survey.
 pub(crate) struct Everything;
 
 impl Collector for Everything {

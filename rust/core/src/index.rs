@@ -1,4 +1,8 @@
-//! The immutable result of discovery.
+//! An `Index` is the result of discovery: a trie of scopes, and the global scope.
+//!
+//! Its skills and diagnostics never change. A refresh gives a new index, which shares all that is unchanged, or nothing
+//! if all is. An index may be partial: a session starts with an unwalked one, and reads only the ancestors of what it
+//! touches.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,22 +22,23 @@ use crate::trie::{Below, Trie};
 use crate::walk::walk;
 use crate::workers::{Interrupted, Workers};
 
-/// The stamp of an index whose files cannot change.
+/// An index whose files cannot change has this stamp.
 const FIXED: Stamp = Stamp(0);
 
 #[derive(Clone)]
 pub struct Index {
     pub tree: Arc<Tree>,
-    /// Whether the whole tree has been walked, and not only the ancestors of some paths.
+    /// This says whether the whole tree has been walked, and not only the ancestors of some paths.
     pub walked: bool,
-    /// The `SKILL.md` files that the last whole walk saw outside any container, sorted. They are no skills.
+    /// The last whole walk saw these `SKILL.md` files outside any container. They are sorted, and are no skills.
     pub outside: Arc<[PathBuf]>,
-    /// Whether its skills hold their contents.
+    /// This says whether its skills hold their contents.
     pub is_fixed: bool,
     global: Option<Arc<Scope>>,
     trie: Arc<Trie>,
-    /// The same skills and diagnostics, with the newest stamps. A refresh that finds no change leaves its stamps here,
-    /// so that the next one need not read again a file that was only touched, or that was too new to be trusted.
+    /// This has the same skills and diagnostics, with the newest stamps. A refresh that finds no change leaves its
+    /// stamps here, so that the next one need not read again a file that was only touched, or that was too new to be
+    /// trusted.
     newest: Arc<ArcSwap<Readings>>,
 }
 
@@ -45,6 +50,7 @@ struct Readings {
 }
 
 impl Index {
+    /// Walks the whole tree, or checks the stored index if the option `cache` is on.
     pub fn discover(tree: Arc<Tree>, interrupted: Interrupted) -> Result<Self> {
         let unwalked = Self::from_scopes(tree, false, Vec::new());
         if unwalked.tree.options.cache {
@@ -53,7 +59,7 @@ impl Index {
         Ok(unwalked.holding(walk(&unwalked.tree, Everything, interrupted)?.iter(), None))
     }
 
-    /// The inverse of `scopes`.
+    /// Builds an index from what `scopes` gave.
     pub fn from_scopes(tree: Arc<Tree>, walked: bool, scopes: Vec<(Option<PathBuf>, Scope)>) -> Self {
         let (mut trie, mut global) = (Trie::default(), None);
         for (path, scope) in scopes {
@@ -68,7 +74,7 @@ impl Index {
         Self { tree, walked, outside: Arc::default(), is_fixed: false, global, trie, newest }
     }
 
-    /// The global scope, which has no path, then the root, then the rest by name.
+    /// Lists the global scope, which has no path, then the root, and then the rest by name.
     pub fn scopes(&self) -> Vec<(Option<PathBuf>, &Scope)> {
         let mut scopes = self.trie.scopes();
         scopes.sort_by_cached_key(|(path, _)| (!path.as_os_str().is_empty(), name_of(path)));
@@ -76,7 +82,8 @@ impl Index {
         global.into_iter().chain(scopes.into_iter().map(|(path, scope)| (Some(path), scope))).collect()
     }
 
-    /// The skills that cover `path`, deepest first. One whose name a deeper scope has is shadowed. Touches no file.
+    /// Lists the skills that cover `path`, deepest first. One whose name a deeper scope has is shadowed. It reads no
+    /// file.
     pub fn skills_for(&self, path: &Path, with_shadowed: bool) -> Vec<&Arc<Skill>> {
         let segments = self.tree.segments(path);
         let mut scopes: Vec<&Scope> = self.global.as_deref().into_iter().collect();
@@ -91,7 +98,7 @@ impl Index {
         skills
     }
 
-    /// The skills of exactly one scope; of the global one for `None`.
+    /// Lists the skills of exactly one scope, or of the global one for `None`.
     pub fn skills_in(&self, scope: Option<&Path>) -> &[Arc<Skill>] {
         self.scope(scope).map_or(&[], |scope| &scope.skills)
     }
@@ -104,7 +111,8 @@ impl Index {
         }
     }
 
-    /// One stamp for the files of all skills. While it is the same, so are the skills, their order and their bodies.
+    /// Gives one stamp for the files of all skills. While it is the same, so are the skills, their order and their
+    /// bodies.
     pub(crate) fn stamp(&self) -> Option<Stamp> {
         if self.is_fixed {
             return Some(FIXED);
@@ -115,7 +123,7 @@ impl Index {
         (!stamps.contains(&None)).then(|| Stamp(digest(stamps)))
     }
 
-    /// Each skill, in the order of `scopes`, with one stamp for its path and the files that it was read from.
+    /// Lists each skill, in the order of `scopes`, with one stamp for its path and the files that it was read from.
     pub(crate) fn stamped_skills(&self) -> Vec<(&Arc<Skill>, Option<Stamp>)> {
         let newest = self.newest.load();
         let mut stamped = Vec::new();
@@ -133,7 +141,7 @@ impl Index {
         stamped
     }
 
-    /// Checks the whole tree, and walks what has changed. `None` if no skill or diagnostic has.
+    /// Checks the whole tree, and walks what has changed. It gives `None` if no skill or diagnostic has.
     pub fn refresh(&self, interrupted: Interrupted) -> Result<Option<Self>> {
         if !self.tree.is_on_disk {
             return Ok(None);
@@ -143,12 +151,12 @@ impl Index {
         Ok(self.if_changed(fresh, !self.walked || self.is_fixed || !is_same))
     }
 
-    /// The same for only the global scope and the directories from the root down to each path.
+    /// Refreshes only the global scope and the directories from the root down to each path.
     pub fn refresh_paths(&self, paths: &[PathBuf]) -> Result<Option<Self>> {
         Ok(self.read_along(paths)?.0)
     }
 
-    /// `refresh_paths`, which also gives the scopes that it came by.
+    /// Does what `refresh_paths` does, and also gives the scopes that it came by.
     pub(crate) fn read_along(&self, paths: &[PathBuf]) -> Result<(Option<Self>, Vec<Arc<Scope>>)> {
         if !self.tree.is_on_disk {
             return Ok((None, Vec::new()));
@@ -169,6 +177,7 @@ impl Index {
         Ok((self.if_changed(self.with(readings), has_changed), scopes))
     }
 
+    /// Walks the tree from its last survey, in memory or in the cache, and stores the new one.
     fn surveyed(&self, interrupted: Interrupted) -> Result<Self> {
         let newest = self.newest.load_full();
         let workers = Workers::new(self.tree.options.threads);
@@ -186,7 +195,7 @@ impl Index {
         Ok(self.holding(survey.held(), Some(survey.clone())))
     }
 
-    /// The index of a whole walk.
+    /// Builds the index of a whole walk.
     fn holding<'a>(&self, found: impl Iterator<Item = &'a Held>, survey: Option<Arc<Survey>>) -> Self {
         let (mut trie, mut outside) = (Trie::default(), Vec::new());
         for held in found {
@@ -201,12 +210,12 @@ impl Index {
         Self { walked: true, outside: outside.into(), ..self.with(Readings { global, trie: trie.into(), survey }) }
     }
 
-    /// With the global scope as it is now.
+    /// Makes a copy with the global scope as it is now.
     pub(crate) fn with_global(&self) -> Self {
         self.with(Readings { global: Reader::new(&self.tree).global(None), ..Readings::clone(&self.newest.load()) })
     }
 
-    /// So that a refresh of this index reads no more than one of `other` would.
+    /// Takes over the stamps of `other`, so that a refresh of this index reads no more than one of that would.
     pub(crate) fn take_readings_of(&self, other: &Self) {
         self.newest.store(other.newest.load_full());
     }

@@ -1,4 +1,7 @@
-//! The keys of `permissions` and `skill_paths`: patterns of a skill's name or id.
+//! A key of `permissions` or `skill_paths` is a pattern of a skill's name or id.
+//!
+//! Several keys may match one skill. A key gives way to any narrower one, so the order in which they were written does
+//! not matter.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -8,7 +11,7 @@ use bstr::ByteSlice;
 use crate::skill::Skill;
 use crate::spelling::{folded, takes_other_spellings};
 
-/// The positions of the keys that decide for a skill. A key gives way to a narrower one, whatever their order.
+/// Gives the positions of the keys that match a skill and give way to no other.
 pub fn deciding_keys(keys: &[impl AsRef<OsStr>], skill: &Skill) -> Vec<usize> {
     let key = |at: usize| keys[at].as_ref().as_encoded_bytes();
     let matching: Vec<usize> = (0..keys.len()).filter(|&at| applies(key(at), skill)).collect();
@@ -18,13 +21,15 @@ pub fn deciding_keys(keys: &[impl AsRef<OsStr>], skill: &Skill) -> Vec<usize> {
     if narrowest.is_empty() { matching } else { narrowest }
 }
 
-/// Only a key that looks like an id is tried on one, so that `db-*` does not cover `db-tools:deploy`.
+/// Says whether a key matches a skill. Only a key that looks like an id is tried on one, so that `db-*` does not cover
+/// `db-tools:deploy`.
 fn applies(key: &[u8], skill: &Skill) -> bool {
     wildcard_matches(key, skill.name.as_bytes())
         || is_for_ids(key) && matches_id(key, skill.qualified_name().as_encoded_bytes(), skill)
 }
 
-/// An id holds a path, so a key may spell it in any way that the skill's disk takes.
+/// Says whether a key matches an id. An id holds a path, so the key may spell it in any way that the skill's disk
+/// takes.
 fn matches_id(key: &[u8], id: &[u8], skill: &Skill) -> bool {
     let is_folded = |text: &[u8]| text.iter().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
     let fold = |text: &[u8]| folded(&text.to_str_lossy()).into_bytes();
@@ -38,7 +43,7 @@ fn covers(key: &[u8], other: &[u8]) -> bool {
     wildcard_matches(key, if is_for_ids(key) { other } else { name_part(other) })
 }
 
-/// The names that a key can match: any, for `packages/*`.
+/// Gives the pattern of the names that a key can match. For `packages/*` that is any name.
 fn name_part(key: &[u8]) -> &[u8] {
     match key.rfind_byte(b':') {
         Some(colon) => &key[colon + 1..],
@@ -51,7 +56,8 @@ fn is_for_ids(key: &[u8]) -> bool {
     key.find_byteset(b":/").is_some()
 }
 
-/// The wildcards are `*` and `?`. Brackets are ordinary in directory names, such as `app/[id]`.
+/// Matches `text` against a pattern with `*` and `?`. Brackets are plain, because directories have names like
+/// `app/[id]`.
 pub fn wildcard_matches(pattern: &[u8], text: &[u8]) -> bool {
     if pattern.find_byteset(b"*?").is_none() {
         return pattern == text;

@@ -1,8 +1,8 @@
-//! Finds agent skills below a root and indexes them by scope.
+//! This crate finds agent skills below a root, and indexes them by scope.
 //!
-//! Data flows one way: `directory` lists a directory, `tree` and `git` say whether to enter it, `scope` and `container` find
-//! its skill files, `frontmatter` and `head` read them, and `trie` and `index` hold the result.
-//! On the way `facts` records what each step learnt from the disk, so that `survey` and `ancestors` can skip it next time.
+//! Data flows one way: `directory` lists a directory, `tree` and `git` say whether to enter it, `scope` and `container`
+//! find its skill files, `frontmatter` and `head` read them, and `trie` and `index` hold the result. On the way `facts`
+//! records what each step learnt from the disk, so that `survey` and `ancestors` can skip that step next time.
 
 mod ancestors;
 mod basis;

@@ -1,4 +1,7 @@
-//! Where the links in containers lead. Writing there changes a skill.
+//! `links_in` finds where the links in containers lead.
+//!
+//! Writing to such a place changes a skill, so the guard protects it too. The search goes on inside each target, level
+//! by level, up to a limit.
 
 use std::path::{Path, PathBuf};
 
@@ -12,13 +15,14 @@ const PASSED_OVER: [&str; 3] = ["node_modules", ".git", ".venv"];
 
 #[derive(Default)]
 pub struct Links {
-    /// Real paths.
+    /// These are real paths.
     pub targets: Vec<PathBuf>,
-    /// The links that lead to nothing yet.
+    /// These links lead to nothing yet.
     pub dangling: Vec<PathBuf>,
 }
 
-/// Of the links on the way to each of `containers`, inside them, and inside what those lead to. Most need not exist.
+/// Follows the links on the way to each of `containers`, inside them, and inside what those lead to. A container need
+/// not exist.
 pub fn links_in(containers: &[PathBuf]) -> Links {
     let workers = Workers::new(None);
     let existing = workers.map(containers, |container| fs::kind(container).is_ok());
@@ -45,7 +49,7 @@ pub fn links_in(containers: &[PathBuf]) -> Links {
     links
 }
 
-/// A folder's own folders and links.
+/// Lists the folders and the links that lie directly in `folder`.
 fn look_in(folder: &Path) -> (Vec<PathBuf>, Links) {
     let (mut folders, mut links) = (Vec::new(), Links::default());
     for (name, kind) in fs::sorted_entries(folder).unwrap_or_default() {

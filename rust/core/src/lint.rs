@@ -1,4 +1,7 @@
-//! The checks that need a skill's whole file, and that lenient discovery does not pay for.
+//! These checks are for `validate`, and need a skill's whole file.
+//!
+//! They find what the specification forbids or some agents trip over: unknown keys, wrong types, a long body, and links
+//! to files that are not there. Lenient discovery reads only the head of a file, and does not pay for them.
 
 use std::path::Path;
 
@@ -12,7 +15,7 @@ use crate::text::{Decoded, line_at};
 
 const MAX_BODY_LINES: usize = 500;
 
-/// The specification's keys, then those that agents commonly add.
+/// The specification's keys come first, and then those that agents commonly add.
 #[rustfmt::skip]
 const KNOWN_KEYS: &[&str] = &[
     "name", "description", "license", "compatibility", "metadata", "allowed-tools",
@@ -51,7 +54,7 @@ pub(crate) fn check(file: &Path, frontmatter: &Frontmatter, faults: &mut Vec<Fau
     check_links(file, parts.body, first_line, faults);
 }
 
-/// What the value of `key` should be, if it is not.
+/// Says what the value of `key` should be, if it is not.
 fn expected_type(key: &str, value: &Value) -> Option<&'static str> {
     let is_text = |value: &Value| matches!(value, Value::Text(_));
     let (fits, expected) = match (key, value) {
@@ -73,7 +76,7 @@ fn expected_type(key: &str, value: &Value) -> Option<&'static str> {
     (!fits).then_some(expected)
 }
 
-/// The one error that can lie beyond the frontmatter.
+/// Checks the encoding of the whole file, which is the one error that can lie beyond the frontmatter.
 pub(crate) fn encoding_fault(file: &Path) -> Option<Fault> {
     Decoded::new(&fs::read(file).ok()??, true).fault()
 }

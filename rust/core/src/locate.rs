@@ -1,4 +1,7 @@
-//! From a path as a caller writes it to its place in the tree.
+//! These methods of `Tree` take a path as a caller writes it to its place in the tree.
+//!
+//! `segments` and `container_around` go by the text alone. `locate` also asks the disk, so that every link to a
+//! directory and every spelling of it gives the path under which the walk found it.
 
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
@@ -7,14 +10,14 @@ use crate::fs::{self, Kind};
 use crate::spelling::{self, SYSTEM_RESPELLS, folded};
 use crate::tree::Tree;
 
-/// Where a path lies inside a container.
+/// This names the container around a path, and the scope that owns it.
 pub struct InContainer {
     pub scope: PathBuf,
     pub container: PathBuf,
 }
 
 impl Tree {
-    /// The segments of `path` below the root, by its text alone. `None` if it is outside.
+    /// Gives the segments of `path` below the root, by its text alone, or `None` if it is outside.
     pub(crate) fn segments<'a>(&self, path: &'a Path) -> Option<Vec<&'a OsStr>> {
         let is_plain =
             |path: &Path| path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
@@ -22,7 +25,7 @@ impl Tree {
         if is_plain(inside) {
             return Some(inside.iter().filter(|&name| name != ".").collect());
         }
-        // Rare: `..` may leave the root and come back. Segments that remain below the root all come from `path`.
+        // A `..` may leave the root and come back. The segments that remain below the root all come from `path`.
         let mut whole = PathBuf::new();
         let mut names = Vec::new();
         for part in self.root.components().filter(|_| !inside.has_root()) {
@@ -39,7 +42,8 @@ impl Tree {
         Some(names.split_off(names.len().checked_sub(below)?))
     }
 
-    /// `path` relative to the root, with names and links as the walk sees them. `None` if it is outside.
+    /// Makes `path` relative to the root, with names and links as the walk sees them. It gives `None` for a path
+    /// outside.
     ///
     /// A link that leaves the root keeps its own path, and so does everything inside a container.
     pub fn locate(&self, path: &Path) -> Option<PathBuf> {
@@ -62,8 +66,8 @@ impl Tree {
         reached.strip_prefix(&self.root).ok().map(Path::to_owned)
     }
 
-    /// Whether names below `first`, which is in the root, may be stored in another spelling than they were given in.
-    /// A disk that tells case apart is asked only once.
+    /// Says whether names below `first`, which is in the root, may be stored in another spelling than they were given
+    /// in. A disk that tells case apart is asked only once.
     pub(crate) fn takes_other_spellings(&self, first: &OsStr) -> bool {
         if SYSTEM_RESPELLS || self.tells_case_apart.get().is_some() {
             return SYSTEM_RESPELLS;
@@ -108,7 +112,7 @@ impl Tree {
         reached
     }
 
-    /// Whether `reached` is the first segment of a container that `rest` completes.
+    /// Says whether `reached` is the first segment of a container that `rest` completes.
     fn leads_into_container(&self, reached: &Path, rest: &Path) -> bool {
         self.containers.iter().any(|container| {
             let mut segments = container.iter();
@@ -116,13 +120,13 @@ impl Tree {
         })
     }
 
-    /// The option `skill_dirs` as absolute patterns.
+    /// Gives the option `skill_dirs` as absolute patterns.
     pub fn skill_dirs(&self) -> Vec<PathBuf> {
         let patterns = self.for_root.patterns.iter().chain(&self.for_global.patterns);
         patterns.map(|pattern| fs::normalized(&self.root.join(pattern))).collect()
     }
 
-    /// The outermost container that holds `relative`, or is it.
+    /// Finds the outermost container that holds `relative`, or is it.
     pub fn container_around(&self, relative: &Path) -> Option<InContainer> {
         let mut path = PathBuf::new();
         relative.iter().find_map(|name| {

@@ -1,4 +1,7 @@
-//! What a caller can choose about discovery.
+//! `Options` are what a caller can choose about discovery.
+//!
+//! Python defines each option for its users and checks its type. The checks here are those that need the core's own
+//! rules, and a `Tree` makes them before it reads anything.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -8,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
-/// Highest rank first.
+/// Within a scope, an earlier container wins a name.
 pub const DEFAULT_CONTAINERS: &[&str] = &[
     ".opencode/skills",
     ".opencode/skill",
@@ -23,7 +26,7 @@ pub const DEFAULT_CONTAINERS: &[&str] = &[
 
 pub const GLOBAL_CONTAINER: &str = ".agents/skills";
 
-/// Default ignores that are also plausible names for a package.
+/// These are ignored by default, but are also plausible names for a package.
 pub(crate) const PACKAGE_LIKE_NAMES: &[&str] = &["build", "coverage", "dist", "obj", "out", "target", "vendor"];
 
 #[rustfmt::skip]
@@ -52,21 +55,21 @@ pub enum Strictness {
 #[serde(default)]
 pub struct Options {
     pub containers: Vec<String>,
-    /// Plain folders of skills, in which `*` and `?` stand for parts of one name.
+    /// These are plain folders of skills, in which `*` and `?` stand for parts of one name.
     pub skill_dirs: Vec<String>,
-    /// Whether a root that is a submodule also has the skills that cover it in its superproject.
+    /// This says whether a root that is a submodule also has the skills that cover it in its superproject.
     pub superproject: bool,
     pub max_depth: Option<usize>,
-    /// Directory names to skip beside the defaults; `!name` takes one back.
+    /// Directories with these names are skipped beside the defaults, and `!name` takes one back.
     pub ignore: Vec<String>,
     pub gitignore: bool,
     pub follow_symlinks: bool,
     pub global_skills: bool,
-    /// Globs for skills, by a pattern of their name or id.
+    /// This gives globs to skills, by a pattern of their name or id.
     pub skill_paths: BTreeMap<String, Vec<String>>,
     pub strictness: Strictness,
     pub threads: Option<usize>,
-    /// Whether to keep the index in the user's cache folder, and check it instead of listing the tree.
+    /// This says whether to keep the index in the user's cache folder, and check it instead of listing the tree.
     pub cache: bool,
 }
 
@@ -133,7 +136,8 @@ impl Options {
         self.containers.iter().map(normalised).collect()
     }
 
-    /// Whether the caller chose to skip `name`. Only such a name excludes a group in a container; the defaults do not.
+    /// Says whether the caller chose to skip `name`. Only such a name excludes a group in a container; the defaults do
+    /// not.
     pub(crate) fn names_in_ignore(&self, name: &OsStr) -> bool {
         let last = self.ignore.iter().rfind(|entry| name == name_in(entry));
         last.is_some_and(|entry| !entry.starts_with('!'))
@@ -157,7 +161,7 @@ impl Options {
     }
 }
 
-/// The directory name in an entry of `ignore`.
+/// Gives the directory name in an entry of `ignore`.
 fn name_in(entry: &str) -> &str {
     entry.strip_prefix('!').unwrap_or(entry).trim_end_matches(std::path::is_separator)
 }

@@ -1,4 +1,7 @@
-//! Why a directory is not walked, in words.
+//! A `Refusal` is the reason why a directory is not walked.
+//!
+//! `Tree::enter` gives it as data, and it is put into words only when someone needs them: as a diagnostic if it may
+//! hide a skill by surprise, or when the user asks why a directory is no scope.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,9 +18,9 @@ pub(crate) enum Refusal {
         looks_like_package: bool,
     },
     GitIgnored(Rule),
-    /// A link to this directory inside the root.
+    /// It is a link to this directory inside the root.
     Alias(PathBuf),
-    /// A link that is not followed, and why.
+    /// It is a link that is not followed, for this reason.
     Link(&'static str),
     Worktree,
     TooDeep,
@@ -25,7 +28,7 @@ pub(crate) enum Refusal {
 }
 
 impl Refusal {
-    /// Most refusals are what the user asked for. The others may hide a skill by surprise.
+    /// Gives a code to the refusals that may hide a skill by surprise. The others are what the user asked for.
     fn code(&self) -> Option<Code> {
         match self {
             Self::IgnoredName { looks_like_package: true } => Some(Code::IgnoredPackage),
@@ -59,7 +62,7 @@ impl Refusal {
 }
 
 impl Tree {
-    /// Why `directory`, relative to the root, cannot be a scope. `None` if it can.
+    /// Says why `directory`, relative to the root, cannot be a scope. It gives `None` if it can.
     pub fn why_no_scope(&self, directory: &Path) -> crate::Result<Option<String>> {
         if !self.is_on_disk {
             return Ok(None);

@@ -1,4 +1,7 @@
-//! The files that a skill bundles, and those in its folder that are private to this machine.
+//! A skill's folder holds the files that it bundles, and may hold some that are private to this machine.
+//!
+//! Private ones are `.env` files, dependency folders and what git ignores. One listing tells the two apart, so that a
+//! model is not shown what a copy of the skill would leave out.
 
 use std::cell::LazyCell;
 use std::collections::{HashSet, VecDeque};
@@ -11,17 +14,17 @@ use crate::skill::{SKILL_FILE, Skill};
 
 const MAX_ENTRIES: usize = 10_000;
 
-/// Folders that a package manager, an interpreter or git fills.
+/// A package manager, an interpreter or git fills these.
 #[rustfmt::skip]
 const DEPENDENCY_FOLDERS: &[&str] = &[
     ".git", "node_modules", "bower_components", "__pycache__", "__pypackages__", "site-packages", ".venv", "venv",
     ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache",
 ];
 
-/// The endings that mark a `.env.*` file as a template, with no secret in it.
+/// These endings mark a `.env.*` file as a template, with no secret in it.
 const TEMPLATE_ENDINGS: &[&str] = &["example", "sample", "template", "dist", "defaults"];
 
-/// Which entries of a directory git's patterns match.
+/// This says which entries of a directory git's patterns match.
 enum Matched {
     Nothing,
     ByRules(Rules),
@@ -30,7 +33,8 @@ enum Matched {
 }
 
 impl Matched {
-    /// Rules that ignore the `SKILL.md` too say that the skill is personal, and not which of its files are private.
+    /// Chooses the rules for a skill's folder. Rules that ignore the `SKILL.md` too are left out: they say that the
+    /// skill is personal, and not which of its files are private.
     fn in_skill(folder: &Path, is_tracked: impl Fn(&Path) -> bool) -> Self {
         let file = folder.join(SKILL_FILE);
         let by = |above: Rules| Self::ByRules(above.with_gitignore(folder, &mut Vec::new()));
@@ -56,16 +60,16 @@ impl Matched {
     }
 }
 
-/// What a skill's folder holds, by path from the folder, shallowest first.
+/// A bundle is what a skill's folder holds, by path from the folder, shallowest first.
 #[derive(Default)]
 struct Bundle {
-    /// Files and links.
+    /// Links count as files.
     files: Vec<PathBuf>,
     private: Vec<PathBuf>,
 }
 
 impl Bundle {
-    /// Of the entries that `is_wanted`. Links to directories are not followed.
+    /// Sorts the entries for which `is_wanted` is true. It follows no link to a directory.
     fn of(folder: &Path, is_wanted: impl Fn(&Path, Kind) -> bool) -> Self {
         let mut bundle = Self::default();
         let tracked = LazyCell::new(|| tracked_below(folder));
@@ -102,14 +106,15 @@ fn is_private(path: &Path, name: &OsStr, kind: Kind) -> bool {
         || (kind == Kind::Directory && fs::is_file(&path.join("pyvenv.cfg")))
 }
 
-/// What a copy of a skill's folder leaves out: `.env` files, dependency folders, and what git ignores.
-/// The paths start at the folder, and nothing is listed below one of them.
+/// Lists what a copy of a skill's folder leaves out. The paths start at the folder, and nothing is listed below one of
+/// them.
 pub fn private_entries(folder: &Path) -> Vec<PathBuf> {
     fs::canonicalize(folder).map(|real| Bundle::of(&real, |_, _| true).private).unwrap_or_default()
 }
 
 impl Skill {
-    /// The files that the skill bundles, shallowest first: not private ones, dotfiles, or those of a skill inside it.
+    /// Lists the files that the skill bundles, shallowest first. It leaves out private files, dotfiles, and those of a
+    /// skill inside it.
     pub fn resources(&self) -> Vec<PathBuf> {
         if let Some(kept) = &self.kept.0 {
             return kept.resources.clone();

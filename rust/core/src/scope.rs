@@ -1,4 +1,8 @@
-//! "Read this scope": its containers, its skill files, and which skill keeps a name.
+//! A `Scope` is what one directory adds to the index: its skills and its diagnostics.
+//!
+//! A `Request` has all that reading it depends on besides the disk. Reading searches each container in the order of its
+//! rank, and the first file to claim a name keeps it. The scope remembers its basis, so that a later reading can take
+//! over what has not changed.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
@@ -21,10 +25,10 @@ use crate::stamp::{Base, digest};
 use crate::tree::{Tree, Visit};
 use crate::workers::Workers;
 
-/// What one directory adds to the index. Two are equal if their skills and diagnostics are.
+/// Two scopes are equal if their skills and diagnostics are.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Scope {
-    /// By name, each name once.
+    /// These are sorted by name, and no two share one.
     #[serde(skip)]
     pub skills: Vec<Arc<Skill>>,
     pub diagnostics: Vec<Diagnostic>,
@@ -40,7 +44,7 @@ impl PartialEq for Scope {
 impl Eq for Scope {}
 
 impl Scope {
-    /// A scope that did not come from the disk, and so will be read again by a refresh.
+    /// Makes a scope that did not come from the disk, and so will be read again by a refresh.
     pub fn new(skills: Vec<Arc<Skill>>, diagnostics: Vec<Diagnostic>) -> Self {
         Self { skills, diagnostics, basis: Basis::default() }
     }
@@ -71,7 +75,7 @@ impl Scope {
         self.basis.request == request.digest
     }
 
-    /// Whether the two are equal and also rest on the same facts.
+    /// Says whether the two are equal and also rest on the same facts.
     pub(crate) fn is_same_reading(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || (self.basis == other.basis && self.diagnostics == other.diagnostics)
     }
@@ -81,21 +85,20 @@ impl Scope {
     }
 }
 
-/// All that reading a scope depends on, besides the disk.
 pub(crate) struct Request<'a> {
     pub directory: PathBuf,
     pub digest: u64,
-    /// `None` for the global scope.
+    /// The global scope has no name.
     name: Option<OsString>,
     containers: Vec<(&'a str, &'a Path)>,
-    /// What entering the directory has reported.
+    /// Entering the directory has reported these.
     diagnostics: Vec<Diagnostic>,
     elsewhere: &'a Elsewhere,
     tree: &'a Tree,
 }
 
 impl<'a> Request<'a> {
-    /// `None` for the usual directory, which adds nothing.
+    /// Makes the request for an entered directory, or `None` for the usual one, which adds nothing.
     pub fn of(tree: &'a Tree, visit: &mut Visit) -> Option<Self> {
         let elsewhere = tree.elsewhere_for(&visit.place);
         if visit.contents.containers == 0 && visit.diagnostics.is_empty() && elsewhere.is_empty() {
@@ -135,7 +138,7 @@ impl<'a> Request<'a> {
         Self { directory, digest, name, containers, diagnostics, elsewhere, tree }
     }
 
-    /// `earlier` is a reading of the same scope. Its files are not read again if their facts hold.
+    /// Reads the scope. `earlier` is a reading of the same one, whose files are not read again if their facts hold.
     pub fn read(mut self, earlier: Option<&Scope>, workers: &Workers) -> Arc<Scope> {
         let recording = Recording::start();
         let earlier = earlier.map_or(&[][..], |scope| &scope.basis.files);
@@ -170,7 +173,7 @@ impl<'a> Request<'a> {
         Arc::new(Scope { skills: basis.skills(), diagnostics, basis })
     }
 
-    /// `None` if there is no such file, which is then one of the scope's own facts.
+    /// Reads one skill file. If there is none, that becomes one of the scope's own facts.
     fn read_file(&self, path: &Path) -> Option<SkillFile> {
         let recording = Recording::start();
         let Options { strictness, skill_paths, .. } = &self.tree.options;
@@ -185,7 +188,7 @@ impl<'a> Request<'a> {
     }
 }
 
-/// The files of a scope so far, and which of them have got their names.
+/// This has the files of a scope so far, and knows which of them have got their names.
 #[derive(Default)]
 struct Names {
     named: IndexMap<String, SkillFile>,
@@ -195,6 +198,7 @@ struct Names {
 }
 
 impl Names {
+    /// Gives a file its name if that is free, and keeps its findings.
     fn settle(
         &mut self,
         Found { file: path, level, read: mut file }: Found<SkillFile>,
@@ -218,7 +222,8 @@ impl Names {
         match file.skill().filter(|_| !refused).map(|skill| self.named.entry(skill.name.clone())) {
             Some(Entry::Vacant(vacant)) => _ = vacant.insert(file),
             taken => {
-                match if let Some(Entry::Occupied(winner)) = &taken { winner.get().skill() } else { None } {
+                let winner = if let Some(Entry::Occupied(winner)) = &taken { winner.get().skill() } else { None };
+                match winner {
                     Some(winner) if fs::is_same(&winner.path, &path) => findings.clear(),
                     Some(winner) if !may_be_overridden && !is_copy_for_another_agent(winner, container, &path) => {
                         findings.push(duplicate(winner, &request.directory).at(&path));
@@ -235,13 +240,14 @@ impl Names {
     }
 }
 
-/// Lowest first, the order in which the files of a container get a name, so that a backup never beats the live skill.
+/// Ranks a file's claim to its name, the strongest lowest, so that a backup never beats the live skill.
 fn claim(found: &Found<SkillFile>) -> (bool, usize) {
     let folder = found.file.parent().and_then(Path::file_name).unwrap_or_default();
     (found.read.skill().is_none_or(|skill| folder != skill.name.as_str()), found.level)
 }
 
-/// Each agent reads its own container, so people keep the same file in several.
+/// Says whether `file` only repeats the winner. Each agent reads its own container, so people keep the same file in
+/// several.
 fn is_copy_for_another_agent(winner: &Skill, container: &str, file: &Path) -> bool {
     let bytes = |file: &Path| fs::read(file).ok().flatten();
     winner.container != container && bytes(file).is_some_and(|copy| Some(copy) == bytes(&winner.path))
@@ -254,7 +260,7 @@ fn duplicate(winner: &Skill, scope: &Path) -> Fault {
     Fault::new(Code::DuplicateName, message)
 }
 
-/// A path relative to the root as scopes are written: with `/` on every platform, and `.` for the root.
+/// Writes a path from the root as scopes are written: with `/` on every platform, and `.` for the root.
 pub fn name_of(relative: &Path) -> OsString {
     let segments: Vec<&OsStr> = relative.iter().collect();
     if segments.is_empty() { ".".into() } else { segments.join(OsStr::new("/")) }

@@ -1,4 +1,7 @@
-//! One skill, and the reading of its file.
+//! A `Skill` has what a catalog needs of one `SKILL.md`, and the path to the rest.
+//!
+//! Discovery reads only the head of the file. The body and the other fields are read when someone asks for them, so an
+//! index stays small and a load gives the file as it is then.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -21,12 +24,12 @@ pub struct Skill {
     pub name: String,
     pub description: String,
     pub when_to_use: String,
-    /// `None` for a global skill.
+    /// A global skill has no scope.
     pub scope: Option<OsString>,
     pub container: String,
     #[serde(with = "crate::fs::path_as_bytes")]
     pub path: PathBuf,
-    /// The globs of the files that the skill is for. With none, it is for its whole scope.
+    /// The skill is for the files that these globs match. With none, it is for its whole scope.
     pub paths: Vec<String>,
     pub model_invocable: bool,
     pub user_invocable: bool,
@@ -34,14 +37,14 @@ pub struct Skill {
     pub kept: Kept,
 }
 
-/// What a file gave: a skill's head, faults, or both.
+/// A reading is what a file gave: a skill's head, faults, or both.
 pub(crate) struct Reading {
     pub head: Option<Head>,
     pub faults: Vec<Fault>,
 }
 
 impl Reading {
-    /// `None` if there is no such file.
+    /// Reads a skill file as thoroughly as `strictness` asks. It gives `None` if there is no such file.
     pub fn of(file: &Path, strictness: Strictness) -> Option<Self> {
         let mut frontmatter = match frontmatter::read(file).transpose()? {
             Ok(frontmatter) => frontmatter,
@@ -68,7 +71,7 @@ impl Reading {
     }
 }
 
-/// One skill file by itself, wherever it is. The skill has no scope and no container.
+/// Reads one skill file by itself, wherever it is. The skill has no scope and no container.
 pub fn read_skill(file: &Path, strictness: Strictness) -> Result<(Option<Skill>, Vec<Diagnostic>)> {
     let file = std::path::absolute(file).map_err(Error::io(file))?;
     let Reading { head, faults } = Reading::of(&file, strictness).ok_or_else(|| Error::missing(&file))?;
@@ -107,7 +110,7 @@ impl Skill {
         self
     }
 
-    /// Whether the skill is for a path in its scope, given by its segments below the root.
+    /// Says whether the skill is for a path in its scope, given by its segments below the root.
     pub(crate) fn covers(&self, root: &Path, segments: &[&OsStr]) -> bool {
         if self.paths.is_empty() {
             return true;
@@ -124,7 +127,7 @@ impl Skill {
         globs::matches(&self.paths, segments.get(depth..).unwrap_or_default())
     }
 
-    /// `scope:name`; the bare name at the root, and `~:name` for a global skill.
+    /// Gives `scope:name`. At the root that is the bare name, and for a global skill `~:name`.
     pub fn id(&self) -> OsString {
         let mut id = match self.scope.as_deref() {
             None => OsString::from("~"),
@@ -140,7 +143,7 @@ impl Skill {
         id
     }
 
-    /// The id, in a form that no bare name can be: `.:name` at the root.
+    /// Gives the id in a form that no bare name can be, which at the root is `.:name`.
     pub fn qualified_name(&self) -> OsString {
         if self.scope.as_deref() == Some(OsStr::new(".")) { format!(".:{}", self.name).into() } else { self.id() }
     }
@@ -155,7 +158,7 @@ impl Skill {
         frontmatter.ok_or_else(|| Error::missing(&self.path))
     }
 
-    /// The instructions after the frontmatter.
+    /// Reads the instructions after the frontmatter.
     pub fn body(&self) -> Result<String> {
         let text = self.at_its_source(|| text::read_text(&self.path))?;
         let parts = frontmatter::split(&text).map_err(|fault| Error::File(fault.at(&self.path)))?;

@@ -1,4 +1,4 @@
-//! One identity for each place: its path with every name spelled as the disk stores it.
+//! Each place has one identity: its path with every name spelled as the disk stores it.
 //!
 //! Many disks find `packages/api` when they are asked for `Packages/API`, or for a name in another Unicode form. Windows
 //! also has several ways to write a drive. Paths are respelled here as they come in, and then compared as plain text.
@@ -16,10 +16,10 @@ use unicode_normalization::UnicodeNormalization;
 /// given, also on a disk that it shares with a Mac or with Windows.
 pub(crate) const SYSTEM_RESPELLS: bool = cfg!(any(target_os = "macos", windows));
 
-/// As many as Linux follows in one path.
+/// Linux follows this many in one path.
 const MAX_LINKS: usize = 40;
 
-/// The same for all texts that differ only in letter case and Unicode form.
+/// Gives a form that is the same for all texts that differ only in letter case and Unicode form.
 pub fn folded(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
@@ -27,13 +27,14 @@ pub fn folded(text: &str) -> String {
     text.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
 }
 
-/// The real path of something that exists.
+/// Gives the real path of something that exists.
 pub(crate) fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     let real = without_verbatim_prefix(&path.canonicalize()?).into_owned();
     Ok(if !SYSTEM_RESPELLS && takes_other_spellings(&real) { as_stored(&real) } else { real })
 }
 
-/// The real path of anything. A part that does not exist keeps its spelling, and a link that leads nowhere is followed.
+/// Gives the real path of anything. A part that does not exist keeps its spelling, and a link that leads nowhere is
+/// followed.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
     canonicalize(path).or_else(|_| {
@@ -63,7 +64,7 @@ fn follow(path: &Path, reached: &mut PathBuf, links_left: &mut usize) {
     }
 }
 
-/// An absolute path with the stored spelling of each name that exists. Links stay links.
+/// Respells each name that exists in an absolute path as it is stored. Links stay links.
 pub fn as_stored(path: &Path) -> PathBuf {
     let path = without_verbatim_prefix(path);
     let mut stored = PathBuf::new();
@@ -89,7 +90,7 @@ pub fn as_stored(path: &Path) -> PathBuf {
     stored
 }
 
-/// The name of the entry that `directory` gives when it is asked for `name`. `None` if it gives none.
+/// Gives the name of the entry that `directory` answers with when it is asked for `name`, if there is one.
 pub(crate) fn stored_name(directory: &Path, name: &OsStr) -> Option<OsString> {
     let path = directory.join(name);
     let is_link = path.symlink_metadata().ok()?.is_symlink();
@@ -115,7 +116,8 @@ fn listed_name(directory: &Path, name: &OsStr) -> Option<OsString> {
     alike
 }
 
-/// Whether something is found under another spelling of the last name. `None` if the name has no other, like `2024`.
+/// Says whether something is found under another spelling of the last name. It gives `None` if the name has no other,
+/// like `2024`.
 pub(crate) fn answers_to_another_name(path: &Path) -> Option<bool> {
     let name = path.file_name()?.to_str()?;
     // Disks agree on the case of ASCII letters, and not on that of all others.
@@ -125,12 +127,13 @@ pub(crate) fn answers_to_another_name(path: &Path) -> Option<bool> {
     others.map(|other| path.with_file_name(other).symlink_metadata().is_ok()).reduce(|one, other| one || other)
 }
 
-/// Whether the disk on which `path` exists may take several spellings for one name.
+/// Says whether the disk on which `path` exists may take several spellings for one name.
 pub(crate) fn takes_other_spellings(path: &Path) -> bool {
     path.ancestors().find_map(answers_to_another_name).unwrap_or(false)
 }
 
-/// On Windows, the usual form of a path that starts with `\\?\`. Rust adds the prefix again where a long path needs it.
+/// Gives the usual form of a Windows path that starts with `\\?\`. Rust adds the prefix again where a long path needs
+/// it.
 pub(crate) fn without_verbatim_prefix(path: &Path) -> Cow<'_, Path> {
     let usual = cfg!(windows).then(|| usual_windows_form(path.to_str()?)).flatten();
     usual.map_or(Cow::Borrowed(path), |usual| Cow::Owned(usual.into()))

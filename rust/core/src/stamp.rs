@@ -13,7 +13,7 @@ pub(crate) use platform::Base;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Stamp(#[serde(with = "postcard::fixint::le")] pub(crate) u64);
 
-/// The same in every process of one build. It guards against accidents, and is no signature.
+/// Hashes a value alike in every process of one build. It guards against accidents, and is no signature.
 pub(crate) fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
@@ -38,7 +38,7 @@ mod platform {
     use super::Stamp;
     use crate::fs::Kind;
 
-    /// The clock that the kernel takes file times from.
+    /// The kernel takes file times from this clock.
     #[cfg(target_os = "linux")]
     const FILE_CLOCK: ClockId = ClockId::RealtimeCoarse;
     #[cfg(target_os = "macos")]
@@ -86,7 +86,7 @@ mod platform {
         }
     }
 
-    /// A directory that is held open, so that the kernel need not look up its path again for each path below it.
+    /// A base holds a directory open, so that the kernel need not look up its path again for each path below it.
     pub struct Base(Option<(PathBuf, OwnedFd)>);
 
     impl Base {
@@ -95,7 +95,7 @@ mod platform {
             Self(opened.ok().map(|directory| (path.join(""), directory)))
         }
 
-        /// The stamp of any absolute path, however new. It is good only to compare with one that was trusted.
+        /// Gives the stamp of any absolute path, however new. It is good only to compare with one that was trusted.
         pub fn present_stamp(&self, path: &Path) -> io::Result<Stamp> {
             Ok(Status::from(self.stat(path, AtFlags::empty())?).stamp())
         }
@@ -121,7 +121,8 @@ mod platform {
         nanoseconds(changed) + tick + SETTLING < nanoseconds(now)
     }
 
-    /// The answer is kept for a second only, because another file system can be mounted under the same number.
+    /// Says whether a device keeps change times. The answer is kept for a second only, because another file system can
+    /// be mounted under the same number.
     fn is_reliable(device: u64, now: Timespec, file_system: impl FnOnce() -> Option<StatFs>) -> bool {
         thread_local!(static LAST: Cell<Option<(u64, i64, bool)>> = const { Cell::new(None) });
         let known = LAST.get().filter(|&(last, second, _)| (last, second) == (device, now.tv_sec));
@@ -130,7 +131,8 @@ mod platform {
         answer
     }
 
-    /// Network and FUSE file systems answer from a cache or another machine's clock, and FAT has no change time.
+    /// Accepts only known local file systems. Network and FUSE ones answer from a cache or another machine's clock, and
+    /// FAT has no change time.
     #[cfg(target_os = "linux")]
     fn keeps_change_times(file_system: &StatFs) -> bool {
         const EXT: u32 = 0xEF53;
@@ -173,7 +175,7 @@ mod platform {
     }
 }
 
-/// Windows lets a program set a file's change time, and other systems' file systems are not known here.
+/// These systems give no stamps: Windows lets a program set a change time, and the others' disks are not known here.
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 mod platform {
     use std::fs::{File, Metadata};

@@ -1,5 +1,7 @@
-//! Scopes as the pieces of a cache file. Their skill files are most of the bytes, so those have pieces of their own,
-//! which are written and read on all cores.
+//! This module turns a value that holds scopes into the pieces of a cache file, and back.
+//!
+//! The first piece is the value, without the scopes' skill files. Those are most of the bytes, so they have pieces of
+//! their own, which are written and read on all cores.
 
 use std::sync::Arc;
 
@@ -13,7 +15,7 @@ use crate::workers::Workers;
 
 const FILES_IN_A_PIECE: usize = 128;
 
-/// The first piece is `value`, in which a scope leaves out its files. The rest are the files of `scopes`.
+/// Encodes `value`, and then the files of `scopes`, which are the scopes in it.
 pub(crate) fn encode<'a>(
     value: &impl Serialize,
     scopes: impl Iterator<Item = &'a Arc<Scope>>,
@@ -25,7 +27,8 @@ pub(crate) fn encode<'a>(
     [postcard::to_stdvec(&(value, counts)).ok()].into_iter().chain(rest).collect()
 }
 
-/// The inverse of `encode`, for the first `count` pieces. `scopes` must find them in the order in which they were given.
+/// Decodes the first `count` pieces. `scopes` must find the value's scopes in the order in which `encode` was given
+/// them.
 pub(crate) fn decode<T: DeserializeOwned>(
     pieces: &impl Pieces,
     count: usize,

@@ -1,4 +1,6 @@
-//! Token counts, offline.
+//! This module counts tokens, exactly and offline.
+//!
+//! The vocabulary is part of the library. It is loaded on the first call, so only a program that counts pays for it.
 
 use std::ops::Range;
 
@@ -10,12 +12,12 @@ pub const TOKENIZER: &str = "o200k_base";
 
 const TEXTS_IN_A_BATCH: usize = 1024;
 
-/// The vocabulary is loaded on the first call. Text that looks like a special token counts as ordinary text.
+/// Counts the tokens of `text`. What looks like a special token counts as ordinary text.
 pub fn count_tokens(text: &str) -> usize {
     tiktoken_rs::o200k_base_singleton().encode_ordinary(text).len()
 }
 
-/// `count_tokens` of each text, on all cores. Skills repeat their words, so a batch encodes each word only once.
+/// Counts the tokens of each text, on all cores. Skills repeat their words, so a batch encodes each word only once.
 pub fn count_tokens_of_each(texts: &[&str]) -> Vec<usize> {
     let count_batch = |batch: Range<usize>| {
         let mut known = FxHashMap::default();
@@ -25,7 +27,7 @@ pub fn count_tokens_of_each(texts: &[&str]) -> Vec<usize> {
     Workers::new(None).batches(texts.len(), TEXTS_IN_A_BATCH, count_batch).concat()
 }
 
-/// Parts of `text` whose counts add up to its own.
+/// Cuts `text` into parts whose counts add up to its own.
 fn words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let mut characters = text.char_indices();
@@ -37,8 +39,9 @@ fn words(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// o200k cuts text by a pattern before it merges bytes. That pattern always cuts before a space that follows a word,
-/// and before punctuation that follows a letter or digit, save the apostrophe of "it's".
+/// Says whether no token can span two characters. o200k cuts text by a pattern before it merges bytes. That pattern
+/// always cuts before a space that follows a word, and before punctuation that follows a letter or digit, save the
+/// apostrophe of "it's".
 fn always_parts(before: char, next: char) -> bool {
     match next {
         ' ' => !before.is_whitespace(),

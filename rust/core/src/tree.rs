@@ -1,4 +1,8 @@
-//! "May I enter this directory?" The full walk and the ancestor refresh both ask here, so they always agree.
+//! A `Tree` is a root and its options, and decides which directories may be entered.
+//!
+//! `Tree::enter` takes a parent's `Place` and a name, and gives a `Visit` or a `Refusal`. A place hands down all that
+//! the rules need from above, such as the ignore files in force. The full walk and the reading of a path's ancestors
+//! both ask here, so they always agree.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -20,31 +24,30 @@ use crate::stamp::digest;
 
 pub(crate) const MAX_LEVELS: usize = 512;
 
-/// A root and the options that say how to read below it.
 pub struct Tree {
-    /// With links resolved.
+    /// The root has its links resolved.
     pub root: PathBuf,
-    /// The absolute root as the caller spelled it.
+    /// This is the absolute root as the caller spelled it.
     pub given_root: PathBuf,
     pub options: Options,
-    /// False if the files were handed over, and the root is only a name.
+    /// This is false if the files were handed over, and the root is only a name.
     pub is_on_disk: bool,
     pub(crate) for_root: Elsewhere,
     pub(crate) for_global: Elsewhere,
     pub(crate) postings: crate::search::Latest,
     pub(crate) containers: Vec<PathBuf>,
-    /// Whether one container ends with another, as `.agents/skills` does with `skills`.
+    /// This says whether one container ends with another, as `.agents/skills` does with `skills`.
     containers_overlap: bool,
-    /// The first and the last segment of each container.
+    /// These are the first and the last segment of each container.
     container_ends: Vec<(OsString, OsString)>,
-    /// The first bytes of the names that `note` looks for. An ordinary file is dismissed by this alone.
+    /// The names that `note` looks for start with these bytes. An ordinary file is dismissed by this alone.
     initials: [bool; 256],
     ignored_names: Vec<OsString>,
-    /// Set once the root's disk has been seen to.
+    /// This is set once the root's disk has been seen to tell letter case apart.
     pub(crate) tells_case_apart: OnceLock<()>,
 }
 
-/// How to learn what a directory holds.
+/// A look is a way to learn what a directory holds.
 #[derive(Clone, Copy)]
 pub(crate) enum Look {
     /// List it, which also gives its subdirectories.
@@ -53,22 +56,22 @@ pub(crate) enum Look {
     Probe,
 }
 
-/// The entries of a directory that matter.
+/// These are the entries of a directory that matter.
 #[derive(Default)]
 pub(crate) struct Contents {
-    /// One bit for each container whose first segment is here.
+    /// This has one bit for each container whose first segment is here.
     pub containers: u64,
     pub skill_file: Option<OsString>,
     has_git: bool,
     has_gitignore: bool,
-    /// Directories and links. Only a listing fills this.
+    /// These are the directories and links. Only a listing fills them.
     pub children: Vec<(OsString, Kind)>,
 }
 
-/// A directory that has been entered, with all that its children inherit.
+/// A place is a directory that has been entered, with all that its children inherit.
 pub(crate) struct Place {
     pub path: PathBuf,
-    /// Set in a git-ignored directory, which is no scope and is entered only to look for repositories.
+    /// This rule has git ignore the directory. It is then no scope, and is entered only to look for repositories.
     pub ignored_by: Option<Rule>,
     anchor: Option<Anchor>,
     depth: usize,
@@ -76,17 +79,17 @@ pub(crate) struct Place {
     inherited: Arc<Inherited>,
 }
 
-/// What changes only at a `.gitignore` or a repository.
+/// Places share this, because it changes only at a `.gitignore` or a repository.
 #[derive(Clone, Default)]
 struct Inherited {
     rules: Rules,
-    /// The common directories of the repositories around.
+    /// These are the common directories of the repositories around.
     repositories: Vec<PathBuf>,
     digest: OnceLock<u64>,
 }
 
 impl Place {
-    /// A digest of all that `enter` takes from a parent, besides its path.
+    /// Gives a digest of all that `enter` takes from a parent, besides its path.
     pub fn handed_down(&self) -> u64 {
         let Inherited { rules, repositories, digest: known } = &*self.inherited;
         let flags = u64::from(self.ignored_by.is_some()) << 1 | u64::from(self.beneath_link);
@@ -107,7 +110,7 @@ pub(crate) struct Visit {
 }
 
 impl Visit {
-    /// The containers that the directory may own, with their ranks.
+    /// Lists the containers that the directory may own, with their ranks.
     pub fn containers<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = (usize, &'a Path)> {
         let is_present = |rank: usize| self.contents.containers >> rank & 1 == 1;
         let is_own = |container: &Path| {
@@ -124,7 +127,7 @@ impl Tree {
         Self::resolved(real, std::path::absolute(root).map_err(Error::io(root))?, options)
     }
 
-    /// Touches no file, unless it is to look for a superproject.
+    /// Makes a tree of a root whose links are resolved. It reads no file, unless it is to look for a superproject.
     pub fn resolved(root: PathBuf, given_root: PathBuf, options: Options) -> Result<Self> {
         options.check_threads()?;
         options.check_skill_dirs()?;
@@ -165,12 +168,13 @@ impl Tree {
         path.strip_prefix(&self.root).unwrap_or(path)
     }
 
-    /// What the directory's scope reads besides its own containers.
+    /// Gives what the directory's scope reads besides its own containers.
     pub(crate) fn elsewhere_for(&self, place: &Place) -> &Elsewhere {
         if place.depth == 0 { &self.for_root } else { &NOWHERE }
     }
 
-    /// The container that `path`, a directory below the root, is. The longest that fits, so that it has one scope.
+    /// Finds the container that a directory below the root is. It takes the longest that fits, so that the directory
+    /// has one scope.
     pub(crate) fn container_at(&self, path: &Path) -> Option<&Path> {
         let relative = self.relative(path);
         let fitting = self.containers.iter().map(PathBuf::as_path).filter(|container| relative.ends_with(container));
@@ -248,7 +252,7 @@ impl Tree {
         Ok(self.settle(Visit { place, contents, diagnostics: Vec::new() }, repository))
     }
 
-    /// `enter`, for a name that no listing gave.
+    /// Enters a name that no listing gave.
     pub(crate) fn probe(&self, parent: &Place, name: &OsStr) -> std::result::Result<Visit, Refusal> {
         let kind = match fs::kind(&fs::join(&parent.path, name)) {
             Ok(kind) => kind,
@@ -289,7 +293,7 @@ impl Tree {
         }
     }
 
-    /// Whether a directory that only a default name excludes has skills. Only `validate` pays to look below it.
+    /// Says whether a directory that only a default name excludes has skills. Only `validate` pays to look below it.
     fn is_package(&self, path: &Path, name: &OsStr, kind: Kind) -> bool {
         let is_thorough = self.options.strictness == Strictness::Validate && kind == Kind::Directory;
         PACKAGE_LIKE_NAMES.iter().any(|&package| name == package)
@@ -349,7 +353,8 @@ impl Tree {
         Ok((contents, anchor))
     }
 
-    /// Case is ignored here and left to the file system, which a probe could not overrule anyway.
+    /// Records an entry, if it matters. Letter case is ignored here and left to the file system, which a probe could
+    /// not overrule anyway.
     fn note(&self, contents: &mut Contents, name: &OsStr, kind: Kind) {
         if !name.as_encoded_bytes().first().is_some_and(|&initial| self.initials[usize::from(initial)]) {
             return;

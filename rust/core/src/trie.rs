@@ -1,4 +1,7 @@
-//! Scopes by path. Copies share their nodes, so a change costs only the path to it.
+//! A `Trie` holds scopes by their path from the root.
+//!
+//! It has nodes only on the way to a scope, so the skills that cover a path are found in one descent. Copies share
+//! their nodes, so a change costs only the path to it.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -13,7 +16,7 @@ pub(crate) struct Trie {
     children: BTreeMap<OsString, Arc<Trie>>,
 }
 
-/// What becomes of the scopes below a directory whose own scope is replaced.
+/// This says what becomes of the scopes below a directory whose own scope is replaced.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Below {
     Keep,
@@ -21,7 +24,7 @@ pub(crate) enum Below {
 }
 
 impl Trie {
-    /// The scopes from the root down along `segments`.
+    /// Yields the scopes from the root down along `segments`.
     pub fn along<'a, 's>(&'a self, mut segments: impl Iterator<Item = &'s OsStr>) -> impl Iterator<Item = &'a Scope> {
         std::iter::successors(Some(self), move |node| node.children.get(segments.next()?).map(Arc::as_ref))
             .filter_map(|node| node.scope.as_deref())
@@ -35,7 +38,7 @@ impl Trie {
         path.iter().try_fold(self, |node, name| node.children.get(name).map(Arc::as_ref))
     }
 
-    /// Whether `set` would change any skill or diagnostic.
+    /// Says whether `set` would change any skill or diagnostic.
     pub fn differs(&self, path: &Path, scope: Option<&Arc<Scope>>, below: Below) -> bool {
         self.get(path) != scope || (below == Below::Remove && self.node(path).is_some_and(|n| !n.children.is_empty()))
     }
@@ -68,7 +71,7 @@ impl Trie {
         self.children.values().for_each(|child| child.for_each(each));
     }
 
-    /// Every scope with its path, in no particular order.
+    /// Lists every scope with its path, in no particular order.
     pub fn scopes(&self) -> Vec<(PathBuf, &Scope)> {
         let (mut scopes, mut pending) = (Vec::new(), vec![(PathBuf::new(), self)]);
         while let Some((path, node)) = pending.pop() {

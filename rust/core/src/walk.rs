@@ -1,4 +1,8 @@
-//! The parallel walk of a whole tree.
+//! The walk goes through a whole tree, on several threads.
+//!
+//! Each entry of a directory is a task in a queue, and `Tree::enter` decides about it. A `Collector` takes what it
+//! needs from each directory that is entered or refused. A survey uses `descend` directly, so that it can skip what has
+//! not changed.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -12,14 +16,14 @@ use crate::refusal::Refusal;
 use crate::tree::{Look, Place, Tree, Visit};
 use crate::workers::{Interrupted, Workers};
 
-/// What a walk is for.
+/// A collector says what a walk keeps of each directory.
 pub(crate) trait Collector: Sync {
     type Found: Send;
     fn entered(&self, tree: &Tree, visit: &mut Visit, workers: &Workers) -> Option<Self::Found>;
     fn refused(&self, tree: &Tree, path: &Path, refusal: Refusal) -> Option<Self::Found>;
 }
 
-/// What `collector` finds, in no particular order.
+/// Walks the tree, and gives what `collector` finds, in no particular order.
 pub(crate) fn walk<C: Collector>(tree: &Tree, collector: C, interrupted: Interrupted) -> Result<Vec<C::Found>> {
     let workers = Workers::new(tree.options.threads);
     let all = Mutex::new(Vec::new());

@@ -1,6 +1,7 @@
-//! Threads that start only when there is enough to do, and end with the call. A global pool would hang after `fork`.
+//! `Workers` share work among threads, which start only when there is enough to do and end with the call.
 //!
-//! The caller's thread works too, and does everything if the system allows no more threads.
+//! A global pool would hang after `fork`. The caller's thread works too, and does everything if the system allows no
+//! more threads. `drain` is for tasks that make more tasks, and `map` and `batches` are for a list.
 
 use std::num::NonZero;
 use std::ops::Range;
@@ -20,14 +21,14 @@ use crate::files::Files;
 const TASKS_WORTH_A_THREAD: usize = 12;
 const POLL: Duration = Duration::from_millis(50);
 
-/// Asked now and then, on the caller's thread, whether to give up.
+/// This is asked now and then, on the caller's thread, whether to give up.
 pub type Interrupted<'a> = &'a mut dyn FnMut() -> bool;
 
 pub(crate) struct Workers {
     threads: Option<usize>,
 }
 
-/// What the threads of one `drain` share.
+/// A team is what the threads of one `drain` share.
 struct Team<T> {
     stealers: OnceLock<Vec<Stealer<T>>>,
     /// Only a busy thread can have or make tasks, so at zero all is done.
@@ -86,7 +87,7 @@ impl Workers {
         if team.stopped.load(SeqCst) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
-    /// The results are in the order of the items.
+    /// Runs `work` on each item, and gives the results in the same order.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let batch = |batch: Range<usize>| items[batch].iter().map(&work).collect::<Vec<_>>();
         let mut batches = self.batches(items.len(), 4 * TASKS_WORTH_A_THREAD, batch).into_iter();
@@ -129,7 +130,7 @@ impl Workers {
     }
 }
 
-/// A thread that reads the same files as the caller's. `None` if the system allows no more threads.
+/// Starts a thread that reads the same files as the caller's, if the system allows one more.
 fn helper<'scope, R: Send + 'scope>(
     scope: &'scope thread::Scope<'scope, '_>,
     work: impl FnOnce() -> R + Send + 'scope,
@@ -139,7 +140,7 @@ fn helper<'scope, R: Send + 'scope>(
 }
 
 impl<T> Team<T> {
-    /// The queues of the threads other than the caller's.
+    /// Makes the queues of the threads other than the caller's.
     fn enlist(&self, callers: &Worker<T>, threads: usize) -> Vec<Worker<T>> {
         let others: Vec<_> = (1..threads).map(|_| Worker::new_lifo()).collect();
         self.stealers.get_or_init(|| others.iter().chain([callers]).map(Worker::stealer).collect());
@@ -171,7 +172,7 @@ impl<T> Team<T> {
     }
 }
 
-/// The other threads would otherwise wait for ever for one that has died.
+/// This stops the team when a thread panics. The others would otherwise wait for it for ever.
 struct StopOnPanic<'a>(&'a AtomicBool);
 
 impl Drop for StopOnPanic<'_> {

@@ -1,4 +1,7 @@
-//! Frontmatter for `nested_skills.compat`: the one parser, with no repairs.
+//! These functions parse frontmatter for `nested_skills.compat`.
+//!
+//! They use the core's parser with no repairs, and word each fault as the reference library does, because its callers
+//! match on the messages.
 
 use std::path::PathBuf;
 
@@ -22,7 +25,7 @@ pub fn read_exactly(py: Python<'_>, file: PathBuf) -> PyResult<Bound<'_, PyAny>>
     yaml_fields(py, &read.raise()?.map_err(ParseError::new_err)?)
 }
 
-/// An error is a message in the words that the reference library's callers match on.
+/// Splits and parses a file. An error is the message for `ParseError`.
 fn fields_and_body(text: &str) -> Result<(Fields, &str), String> {
     let read = |parts| fields_of(&parts).map(|fields| (fields, parts.body));
     let by_lines = frontmatter::split(text).map_err(|fault| phrase(&fault)).and_then(read);

@@ -1,4 +1,7 @@
-//! Options, errors and parsed values, from and to Python.
+//! This module has the conversions that the others share.
+//!
+//! A core error becomes the exception that Python's own functions would raise, and parsed YAML or TOML becomes plain
+//! dictionaries and lists.
 
 use std::io::ErrorKind;
 
@@ -94,7 +97,7 @@ fn dictionary<'a, 'py>(
     Ok(dictionary.into_any())
 }
 
-/// What `__reduce__` returns: one of this module's functions, and its arguments.
+/// Makes what `__reduce__` returns: a function of `_core`, and its arguments.
 pub fn reduced<'py>(py: Python<'py>, function: &str, arguments: impl IntoPyObject<'py>) -> PyResult<Bound<'py, PyAny>> {
     (py.import("nested_skills._core")?.getattr(function)?, arguments.into_bound_py_any(py)?).into_bound_py_any(py)
 }

@@ -1,4 +1,8 @@
-//! `Index`.
+//! `Index` wraps the core's index for Python.
+//!
+//! The doc comments of its public methods are their docstrings. The methods with a leading underscore serve the package
+//! itself, and `_core.pyi` describes them. A pickle holds the scopes and the options, but no stamps, so the first
+//! refresh after it reads everything again.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -19,10 +23,11 @@ use crate::skill::{Diagnostic, Skill};
 #[pyclass(module = "nested_skills", frozen)]
 pub struct Index {
     index: core::Index,
-    /// Kept, so that `index.skills[n]` in a loop is not quadratic.
+    /// The tuple is kept, so that `index.skills[n]` in a loop is not quadratic.
     skills: PyOnceLock<Py<PyTuple>>,
     diagnostics: PyOnceLock<Py<PyTuple>>,
-    /// What `_fixed` gave, until the next refresh. Many sessions of one index read its bodies only once.
+    /// This keeps what `_fixed` gave until the next refresh, so that many sessions of one index read its bodies only
+    /// once.
     fixed: Mutex<Option<Py<Index>>>,
 }
 
@@ -36,7 +41,7 @@ fn wrapped<'a>(skills: impl IntoIterator<Item = &'a Arc<core::Skill>>) -> Vec<Sk
     skills.into_iter().cloned().map(Skill).collect()
 }
 
-/// An item of `from_files`' mapping.
+/// Converts one item of the mapping that `from_files` is given.
 fn file(path: &Bound<PyAny>, content: &Bound<PyAny>) -> PyResult<(PathBuf, Arc<[u8]>)> {
     let bytes = match (content.cast::<PyBytes>(), content.cast::<PyString>()) {
         (Ok(bytes), _) => bytes.as_bytes().into(),
@@ -269,7 +274,7 @@ impl Index {
 
 type PickledScope = (Option<OsString>, Vec<Skill>, Vec<Diagnostic>);
 
-/// Pickles of version 0.1 end before `more`.
+/// Rebuilds a pickled index. Pickles of version 0.1 end before `more`.
 #[pyfunction]
 #[pyo3(signature = (root, given_root, options, walked, scopes, more = (Vec::new(), false, true)))]
 pub fn restore_index(

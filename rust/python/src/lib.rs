@@ -1,4 +1,8 @@
-//! `nested_skills._core`: conversions between the core's types and Python's.
+//! This crate is the Python module `nested_skills._core`.
+//!
+//! It converts between the core's types and Python's, and releases the GIL around long work. It also has the file lock
+//! and the TOML parser, whose Python counterparts are not portable or are slow to import. `_core.pyi` describes each
+//! name for Python.
 
 mod compat;
 mod convert;

@@ -1,4 +1,7 @@
-//! `Lock`.
+//! `Lock` is an exclusive lock on a file, which lets parallel hooks take turns.
+//!
+//! The system releases it when the process ends, so a hook that is killed leaves no stale lock. Waiting releases the
+//! GIL, and a signal can end it.
 
 use std::fs::{File, OpenOptions};
 use std::io::ErrorKind;

@@ -1,4 +1,6 @@
-//! `Match`, and what `Index`'s searches share.
+//! This module has `Match`, and what the searches of `Index` share.
+//!
+//! A search runs without the GIL, and takes it only to ask the caller's predicate about a ranked candidate.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,7 @@
-//! `Skill` and `Diagnostic`.
+//! `Skill` and `Diagnostic` wrap the core's types for Python.
+//!
+//! The doc comments of their methods are the docstrings. Each pickles as a call to a `restore_` function of this
+//! module, so those functions keep their names and their first arguments.
 
 use std::ffi::{OsStr, OsString};
 use std::hash::{Hash, Hasher};
@@ -17,7 +20,8 @@ use crate::convert::{Raise, reduced, yaml_fields};
 #[derive(Clone, PartialEq)]
 pub struct Skill(pub Arc<core::Skill>);
 
-/// Skills are keys all over the Python code. These two fields tell apart those of an index, and are short.
+/// A skill hashes by scope and name alone, which is quick and tells apart those of an index. Python uses skills as
+/// keys.
 impl Hash for Skill {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.0.scope, &self.0.name).hash(state);
@@ -166,7 +170,7 @@ impl Skill {
 
 type PickledContents<'py> = (Option<Bound<'py, PyBytes>>, Vec<PathBuf>);
 
-/// Pickles of version 0.1 end before `more`.
+/// Rebuilds a pickled skill. Pickles of version 0.1 end before `more`.
 #[pyfunction]
 #[pyo3(signature = (name, description, scope, container, path, model_invocable, more = (String::new(), Vec::new(), true, None)))]
 pub fn restore_skill(

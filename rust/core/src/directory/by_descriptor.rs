@@ -1,4 +1,7 @@
-//! Linux and macOS open a directory as a name in its open parent, so the kernel looks up one name and not a whole path.
+//! This lister serves Linux and macOS.
+//!
+//! It opens a directory as a name in its open parent, the `Anchor`, so that the kernel looks up one name and not a
+//! whole path. Only a few anchors stay open, and a directory without one is opened by its path.
 
 use std::ffi::{CStr, OsStr};
 use std::io;
@@ -12,7 +15,7 @@ use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, openat, statat};
 use crate::fs::Kind;
 use crate::stamp::Stamp;
 
-/// For the whole process, so that no depth of tree and no number of threads runs out of file descriptors.
+/// The limit is for the whole process, so that no depth of tree and no number of threads runs out of file descriptors.
 const MAX_ANCHORS: usize = 32;
 static ANCHORS: AtomicUsize = AtomicUsize::new(0);
 
@@ -20,7 +23,7 @@ const PATH_MAX: usize = if cfg!(target_os = "macos") { 1024 } else { 4096 };
 
 pub struct Directory(OwnedFd);
 
-/// A directory that is kept open, so that the kernel need not look up its path again for each child.
+/// An anchor keeps a directory open, so that the kernel need not look up its path again for each child.
 pub struct Anchor(OwnedFd);
 
 impl Drop for Anchor {
@@ -48,7 +51,7 @@ impl Directory {
         Some(Anchor(self.0)).filter(|_| is_spare)
     }
 
-    /// Names are borrowed from the kernel's buffer, so an ordinary file costs no allocation.
+    /// Lists the entries. Names are borrowed from the kernel's buffer, so an ordinary file costs no allocation.
     #[cfg(target_os = "linux")]
     pub fn list(&mut self, mut each: impl FnMut(&OsStr, Kind)) -> io::Result<()> {
         let mut buffer = [std::mem::MaybeUninit::uninit(); 32 << 10];
@@ -69,7 +72,7 @@ impl Directory {
         self.list_as_stream(each)
     }
 
-    /// A stream closes its descriptor, so it gets a copy.
+    /// Lists the entries through the C library. Its stream closes the descriptor, so it gets a copy.
     #[cfg(any(test, target_os = "macos"))]
     fn list_as_stream(&mut self, mut each: impl FnMut(&OsStr, Kind)) -> io::Result<()> {
         for entry in rustix::fs::Dir::new(self.0.try_clone()?)? {

@@ -1,4 +1,7 @@
-//! The lister of the standard library, for the systems that `by_descriptor` does not serve.
+//! This lister serves the systems that `by_descriptor` does not, such as Windows.
+//!
+//! It has the same methods, on top of the standard library. That opens a directory only by its path, so there is never
+//! an `Anchor`.
 
 use std::ffi::OsStr;
 use std::io;
@@ -9,7 +12,6 @@ use crate::stamp::Stamp;
 
 pub struct Directory(std::fs::ReadDir);
 
-/// The standard library opens a directory only by its path.
 pub enum Anchor {}
 
 impl Directory {

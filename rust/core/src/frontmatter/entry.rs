@@ -1,21 +1,24 @@
-//! A `key: value` entry or a list's item as it was typed, whether or not it is valid YAML.
+//! An `Entry` is a `key: value` pair or a list's item as it was typed, whether or not it is valid YAML.
+//!
+//! Entries are told apart by their indentation and by what looks like a key. So `repair` can try each by itself, and
+//! take the value of one that fails as plain text.
 
 use super::manual::MANUAL_ONLY_KEY;
 
-/// The key of a list's item.
+/// A list's item has this as its key.
 pub(super) const ITEM: &str = "-";
 
-/// A line with a key, and the lines that continue it.
+/// An entry is a line with a key, and the lines that continue it.
 pub(super) struct Entry<'a> {
     pub indent: &'a str,
     pub key: &'a str,
-    /// What follows the colon or the dash.
+    /// This is what follows the colon or the dash.
     pub value: &'a str,
     pub lines: &'a [&'a str],
     pub line: usize,
 }
 
-/// The entries of a mapping, or the items of a list, indented as the first of them is.
+/// Lists the entries of a mapping, or the items of a list, that are indented as the first of them is.
 pub(super) fn entries<'a>(lines: &'a [&'a str], first_line: usize) -> Vec<Entry<'a>> {
     let Some(first) = lines.iter().find(|line| has_content(line)) else { return Vec::new() };
     let indent = indent_of(first);
@@ -31,7 +34,7 @@ pub(super) fn entries<'a>(lines: &'a [&'a str], first_line: usize) -> Vec<Entry<
 }
 
 impl<'a> Entry<'a> {
-    /// The entry that `lines` start with. They are valid YAML, so indentation says where it ends.
+    /// Gives the entry that `lines` start with. They are valid YAML, so indentation says where it ends.
     pub fn first_of(lines: &'a [&'a str], line: usize) -> Option<Self> {
         let (first, rest) = lines.split_first()?;
         let indent = indent_of(first);
@@ -42,25 +45,25 @@ impl<'a> Entry<'a> {
         Some(Self { indent, key, value, lines: &lines[..=rest.iter().take_while(continues).count()], line })
     }
 
-    /// Whether the value is a mapping or a list, on the lines below the key.
+    /// Says whether the value is a mapping or a list, on the lines below the key.
     pub fn holds_entries(&self) -> bool {
         let starts_one = |line: &str| key_of(line, indent_of(line)).or(item_of(line, indent_of(line))).is_some();
         !has_content(self.value) && self.lines[1..].iter().find(|line| has_content(line)).is_some_and(|l| starts_one(l))
     }
 
-    /// Whether an item is a mapping that starts on the dash's line.
+    /// Says whether an item is a mapping that starts on the dash's line.
     pub fn is_compact_mapping(&self) -> bool {
         self.key == ITEM && key_of(self.value.trim_start(), "").is_some()
     }
 
-    /// Whether YAML would end an unquoted value at a word such as `#12`.
+    /// Says whether YAML would end an unquoted value at a word such as `#12`.
     pub fn is_cut_by_hash(&self) -> bool {
         let mut lines = self.value_lines().map(without_comment).filter(|line| !line.is_empty()).peekable();
         !lines.peek().is_some_and(|line| line.starts_with(['"', '\'', '|', '>', '&', '*', '!']))
             && lines.any(|line| line.split([' ', '\t']).any(|word| word.starts_with('#')))
     }
 
-    /// The value as it was typed, with wrapped lines joined.
+    /// Gives the value as it was typed, with wrapped lines joined.
     pub fn text(&self) -> Option<String> {
         // Prose after a heading is a body whose closing fence is missing, not part of a value.
         let mut after_heading = self.lines.iter().skip_while(|line| !self.is_comment_line(line));
@@ -77,7 +80,7 @@ impl<'a> Entry<'a> {
         Some(inside_quotes(&whole).or(inside_quotes(&uncommented)).unwrap_or(&uncommented).to_owned())
     }
 
-    /// The value's lines, without comment lines that stand no deeper than the key.
+    /// Yields the value's lines, without comment lines that stand no deeper than the key.
     fn value_lines(&self) -> impl Iterator<Item = &str> {
         let rest = self.lines[1..].iter().copied().filter(|line| !self.is_comment_line(line));
         std::iter::once(self.value).chain(rest).map(str::trim)
@@ -102,7 +105,8 @@ fn join<'a>(lines: impl Iterator<Item = &'a str>, separator: char) -> String {
     text.trim().to_owned()
 }
 
-/// `'It's here'` is in quotes. `"a" or "b"` is not, because its first quote closes.
+/// Gives what is inside the quotes around a whole text. `'It's here'` is in quotes. `"a" or "b"` is not, because its
+/// first quote closes.
 fn inside_quotes(text: &str) -> Option<&str> {
     let quote = text.chars().next().filter(|first| ['"', '\''].contains(first))?;
     let inner = text[1..].strip_suffix(quote)?;
@@ -112,7 +116,7 @@ fn inside_quotes(text: &str) -> Option<&str> {
     (!closes).then_some(inner)
 }
 
-/// A comment starts at a `#` that stands alone, or at a row of them that starts the line.
+/// Cuts off a comment. That starts at a `#` that stands alone, or at a row of them that starts the line.
 fn without_comment(line: &str) -> &str {
     let mut start = 0;
     for word in line.split([' ', '\t']) {
@@ -124,7 +128,7 @@ fn without_comment(line: &str) -> &str {
     line
 }
 
-/// The key and the rest of a line that starts an entry at `indent`.
+/// Splits a line that starts an entry at `indent` into its key and the rest.
 fn key_of<'a>(line: &'a str, indent: &str) -> Option<(&'a str, &'a str)> {
     let (key, value) = line.strip_prefix(indent)?.split_once(':')?;
     let key = key.trim_end().trim_matches(['"', '\'']);

@@ -1,4 +1,7 @@
-//! The two `---` lines around frontmatter.
+//! Frontmatter lies between two `---` lines, its fences.
+//!
+//! This module splits a text there, before any YAML is parsed. Only a whole line is a fence, so dashes inside a value
+//! are safe.
 
 use crate::diagnostic::{Code, Fault};
 
@@ -7,7 +10,7 @@ pub(super) const MAX_YAML_BYTES: usize = 64 << 10;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Parts<'a> {
     pub yaml: &'a str,
-    /// The line of the file on which `yaml` starts.
+    /// `yaml` starts on this line of the file.
     pub first_line: usize,
     pub body: &'a str,
 }

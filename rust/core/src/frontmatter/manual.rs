@@ -1,4 +1,7 @@
-//! `disable-model-invocation`, which fails safe: whatever may say that the model is to keep off does say so.
+//! `disable-model-invocation` keeps a skill for the user alone, and is read so that it fails safe.
+//!
+//! Whatever may say that the model is to keep off counts as saying so: another spelling of the key, an unclear value,
+//! or a line that a repair swallowed. The skill is then hidden from the model, with a warning.
 
 use super::yaml::{Field, Fields, Value};
 
@@ -8,12 +11,12 @@ pub(crate) const MANUAL_ONLY_KEY: &str = "disable-model-invocation";
 pub enum ManualOnly {
     No,
     Yes,
-    /// Neither a clear true nor a clear false, on this line.
+    /// This line has neither a clear true nor a clear false.
     Unclear(usize),
 }
 
 impl ManualOnly {
-    /// `yaml` is the text as it was typed, and `repaired` says whether `fields` had to depart from it.
+    /// Reads the flag. `yaml` is the text as it was typed, and `repaired` says whether `fields` had to depart from it.
     pub(super) fn of(fields: &Fields, yaml: &str, first_line: usize, repaired: bool) -> Self {
         if fields.get(MANUAL_ONLY_KEY).is_some_and(|field| is_true(text_of(field))) {
             return Self::Yes;
@@ -28,7 +31,7 @@ impl ManualOnly {
     }
 }
 
-/// Where the key, in any spelling or in a mapping merged with `<<`, is not clearly false.
+/// Finds the line where the key, in any spelling or in a mapping merged with `<<`, is not clearly false.
 fn line_of_doubt(fields: &Fields) -> Option<usize> {
     let merged = |value: &Value| if let Value::Map(fields) = value { line_of_doubt(fields) } else { None };
     fields.iter().find_map(|(key, field)| match (key.as_str(), &field.value) {
@@ -46,7 +49,8 @@ pub(super) fn line_may_hide(line: &str) -> bool {
     })
 }
 
-/// What follows the key, if `text` starts with it: in any letter case, and with `-`, `_` or nothing between its words.
+/// Gives what follows the key, if `text` starts with it in any letter case, and with `-`, `_` or nothing between its
+/// words.
 fn after_key(text: &str) -> Option<&str> {
     ["disable", "model", "invocation"].iter().try_fold(text, |rest, word| {
         let (start, rest) = rest.strip_prefix(['-', '_']).unwrap_or(rest).split_at_checked(word.len())?;

@@ -1,4 +1,8 @@
-//! From the head of a file to its fields: find the fences, parse the YAML, and repair it if need be.
+//! This module reads the fields at the head of a file.
+//!
+//! `fence` finds the YAML and `yaml` parses it. If it is not valid, `repair` rewrites the entries that fail, and it is
+//! parsed again; each repair is reported. `manual` and `policy` say whether the model may invoke the skill, and
+//! `salvage` serves a file that stays unreadable.
 
 mod entry;
 mod fence;
@@ -27,10 +31,10 @@ const READS: [usize; 2] = [2 << 10, 5 * fence::MAX_YAML_BYTES];
 #[derive(Debug)]
 pub struct Frontmatter {
     pub fields: Fields,
-    /// What YAML refuses or would misread, and was read as the author meant it.
+    /// YAML refuses or would misread these, and they were read as the author meant them.
     pub repairs: Vec<Fault>,
     pub manual_only: ManualOnly,
-    /// Why the body cannot be decoded, if the bytes that were read for the frontmatter show it.
+    /// This says why the body cannot be decoded, if the bytes that were read for the frontmatter show it.
     pub(crate) bad_body: Option<Fault>,
 }
 
@@ -55,12 +59,12 @@ pub(crate) fn read(file: &Path) -> Result<Option<Frontmatter>, Fault> {
     Err(fence::too_large())
 }
 
-/// The fields as YAML has them, and a fault for each key that is repeated. Nothing else is repaired.
+/// Parses the fields as YAML has them, with a fault for each key that is repeated. Nothing else is repaired.
 pub fn parse_exactly(parts: &Parts) -> Result<(Fields, Vec<Fault>), Fault> {
     yaml::parse(parts.yaml, parts.first_line)
 }
 
-/// The fields as their author meant them.
+/// Parses the fields as their author meant them.
 pub fn parse(parts: &Parts) -> Result<Frontmatter, Fault> {
     let (fields, repairs) = match parse_and_mend_description(parts) {
         Err(fault) if fault.code == Code::InvalidYaml => {

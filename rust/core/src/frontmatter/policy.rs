@@ -1,4 +1,7 @@
-//! `agents/openai.yaml`, in which a skill tells Codex that only the user may invoke it. It fails safe, as `manual` does.
+//! A skill tells Codex in `agents/openai.yaml` that only the user may invoke it.
+//!
+//! That file is read so that it fails safe, as in `manual`. It is parsed only if some line may forbid the model, and if
+//! the result is then not a clear false, the skill is hidden with a warning.
 
 use std::path::Path;
 
@@ -12,7 +15,7 @@ use crate::text::Decoded;
 const POLICY_FILE: &str = "agents/openai.yaml";
 const KEY: &str = "allow_implicit_invocation";
 
-/// Whether the model may invoke the skill in `folder`. A fault means that it may not, because the file is unclear.
+/// Says whether the model may invoke the skill in `folder`. A fault means that it may not, because the file is unclear.
 pub(crate) fn allows_the_model(folder: &Path) -> Result<bool, Fault> {
     let hidden =
         |why: &str| Fault::new(Code::UnclearFlag, format!("is hidden from the model: its {POLICY_FILE} {why}"));
@@ -32,7 +35,7 @@ pub(crate) fn allows_the_model(folder: &Path) -> Result<bool, Fault> {
     }
 }
 
-/// Whether a line has the key, in any spelling, with no clear true after it.
+/// Says whether a line has the key, in any spelling, with no clear true after it.
 fn line_may_hide(line: &str) -> bool {
     let plain = line.to_ascii_lowercase().replace(['-', '_'], "");
     !plain.trim_start().starts_with('#')

@@ -1,4 +1,4 @@
-//! Rewrites what people type into YAML that says what they meant.
+//! A repair rewrites what people type into YAML that says what they meant.
 //!
 //! Each entry is tried by itself, and one that fails becomes a quoted string. Lines keep their numbers.
 
@@ -13,7 +13,7 @@ use crate::diagnostic::{Code, Fault};
 const MAX_LEVELS: usize = 8;
 
 struct Repair<'a> {
-    /// The anchors of the whole document, which an entry by itself may refer to.
+    /// These are the anchors of the whole document, which an entry by itself may refer to.
     anchors: &'a HashSet<&'a str>,
     yaml: String,
     faults: Vec<Fault>,

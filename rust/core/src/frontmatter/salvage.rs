@@ -1,4 +1,7 @@
-//! What can still be told of a skill whose file does not parse. A host may load it all the same, so rules must hold.
+//! `salvage` tells what it still can of a skill whose file does not parse.
+//!
+//! A host may load such a skill all the same, so permissions must hold for it. The head of the file is searched line by
+//! line for a name, and for anything that may hide it from the model.
 
 use std::path::Path;
 
@@ -6,7 +9,7 @@ use super::manual::line_may_hide;
 use super::{READS, allows_the_model};
 use crate::fs::Source;
 
-/// Every name that the skill may go by, and whether the model may invoke it.
+/// Gives every name that the skill may go by, and whether the model may invoke it.
 pub fn salvage(file: &Path) -> (Vec<String>, bool) {
     let folder = file.parent().unwrap_or(file);
     let mut bytes = head_of(file).unwrap_or_default();

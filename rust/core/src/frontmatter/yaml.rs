@@ -1,4 +1,7 @@
-//! YAML events to values, with every scalar kept as its text.
+//! This module builds values from the events of a YAML parser.
+//!
+//! Every scalar stays the text that was typed, so `no` and `1.10` keep their meaning, and every field keeps its line.
+//! Nesting and aliases are bounded, so a small file cannot take much time or memory.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,11 +11,11 @@ use indexmap::IndexMap;
 use crate::diagnostic::{Code, Fault};
 
 const MAX_NESTING: usize = 64;
-/// How many bytes of values anchors and aliases may stand for in all.
+/// Anchors and aliases may stand for this many bytes of values in all.
 const MAX_EXPANSION: usize = 1 << 20;
 const NODE_BYTES: usize = 16;
 
-/// The problem that a fault names when the YAML is valid, and is a scalar or a list.
+/// A fault names this problem when the YAML is valid, and is a scalar or a list.
 pub const NOT_A_MAPPING: &str = "expected `key: value` lines";
 
 pub type Fields = IndexMap<String, Field>;
@@ -31,13 +34,13 @@ pub enum Value {
 }
 
 impl Value {
-    /// The text itself, or the items of a list of texts. `None` for anything else.
+    /// Gives the text itself, or the items of a list of texts. Anything else gives `None`.
     pub(crate) fn texts(&self) -> Option<Vec<&str>> {
         let items = if let Self::List(items) = self { items } else { std::slice::from_ref(self) };
         items.iter().map(|item| if let Self::Text(text) = item { Some(text.trim()) } else { None }).collect()
     }
 
-    /// Its size in bytes, and how deeply it nests.
+    /// Gives the value's size in bytes, and how deeply it nests.
     fn measure(&self) -> (usize, usize) {
         let around =
             |(bytes, levels): (usize, usize), (more, inner): (usize, usize)| (bytes + more, levels.max(inner + 1));
@@ -54,16 +57,16 @@ impl Value {
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     first_line: usize,
-    /// The line of the latest event.
+    /// The latest event is on this line.
     line: usize,
     anchors: HashMap<usize, Value>,
     expanded: usize,
     repeats: Vec<Fault>,
-    /// Only for an outline: the anchors of the document around it.
+    /// Only an outline has these, which are the anchors of the document around it.
     outer_anchors: Option<&'a HashSet<&'a str>>,
 }
 
-/// The fields of a document, and a fault for each repeated key. The last value of a key wins.
+/// Parses the fields of a document, with a fault for each repeated key. The last value of a key wins.
 pub(super) fn parse(yaml: &str, first_line: usize) -> Result<(Fields, Vec<Fault>), Fault> {
     let mut reader = Reader::new(yaml, first_line, None);
     match reader.document()? {
@@ -73,7 +76,7 @@ pub(super) fn parse(yaml: &str, first_line: usize) -> Result<(Fields, Vec<Fault>
     }
 }
 
-/// A piece of a document, if it is valid by itself. Aliases read as empty text, so the time is linear.
+/// Parses a piece of a document, if it is valid by itself. Aliases read as empty text, so the time is linear.
 pub(super) fn outline(yaml: &str, outer_anchors: &HashSet<&str>) -> Option<Value> {
     Reader::new(yaml, 1, Some(outer_anchors)).document().ok()?.map(|(value, _)| value)
 }
@@ -86,7 +89,7 @@ impl<'a> Reader<'a> {
         Self { parser, first_line, line: first_line, anchors, expanded: 0, repeats, outer_anchors }
     }
 
-    /// The one document's value and first line. `None` if there are only comments.
+    /// Reads the one document's value and first line. It gives `None` if there are only comments.
     fn document(&mut self) -> Result<Option<(Value, usize)>, Fault> {
         let mut document = None;
         loop {

@@ -1,4 +1,7 @@
-//! What git's configuration says about ignoring, and about submodules.
+//! This module reads what git's configuration says about ignoring, and about submodules.
+//!
+//! It finds the same files as git, from the system's to the worktree's. Parsing takes longer than the rest of a touch,
+//! so a file is parsed only if its text mentions a key that matters.
 
 use std::env;
 use std::ffi::OsString;
@@ -13,15 +16,15 @@ use super::repository::Repository;
 use crate::spelling::takes_other_spellings;
 use crate::{facts, fs};
 
-/// How ignore patterns treat the names on disk.
+/// This says how ignore patterns treat the names on disk.
 #[derive(Clone, Copy, Default, Hash)]
 pub(crate) struct Matching {
     pub case: Case,
-    /// Whether a letter and its accent are joined into one character first.
+    /// This says whether a letter and its accent are joined into one character first.
     pub precomposes: bool,
 }
 
-/// A configuration file that has been read. Parsing takes longer than the rest of a touch, so it waits for a need.
+/// This is a configuration file that has been read, and can be searched for a word.
 struct Unparsed {
     origin: Metadata,
     bytes: Vec<u8>,
@@ -38,7 +41,7 @@ impl Unparsed {
         self.lowercase.contains_str(word)
     }
 
-    /// Includes are not followed.
+    /// Parses the file, without following its includes.
     fn parse(&self) -> Option<File> {
         let mut bytes = self.bytes.clone();
         // Git takes these section names in any case, and gix only as its manual spells them.
@@ -61,7 +64,7 @@ fn is_on(config: &File, key: &str) -> bool {
 }
 
 impl Repository {
-    /// The files of patterns that apply to the whole worktree, weakest first, and how patterns treat names.
+    /// Lists the files of patterns that apply to the whole worktree, weakest first, and says how patterns treat names.
     pub fn exclude_files(&self) -> (Vec<PathBuf>, Matching) {
         // The environment has a say, and gix reads included files by itself.
         facts::note_unknown();
@@ -84,7 +87,8 @@ impl Repository {
         (files.collect(), matching)
     }
 
-    /// gix's own loader would start `git` to find one more file, which costs more than a small walk.
+    /// Merges the files that bear on ignoring. gix's own loader would start `git` to find one more file, which costs
+    /// more than a small walk.
     fn ignore_config(&self, context: interpolate::Context) -> Option<File> {
         let files = self.config_files();
         let from_environment = File::from_env(init::Options::default()).ok().flatten();
@@ -106,7 +110,7 @@ impl Repository {
         Some(config)
     }
 
-    /// Weakest first.
+    /// Reads the configuration files, weakest first.
     fn config_files(&self) -> Vec<Unparsed> {
         let read = |folder: &Path, source: Source| {
             Unparsed::read(folder.join(source.storage_location(&mut variable)?), source)
@@ -120,7 +124,7 @@ impl Repository {
         shared.into_iter().chain([local, of_worktree]).flatten().collect()
     }
 
-    /// Whether `.gitmodules` names the place of `inner`, and `git submodule` has set that entry up in this clone.
+    /// Says whether `.gitmodules` names the place of `inner`, and `git submodule` has set that entry up in this clone.
     pub(super) fn has_submodule(&self, inner: &Self) -> bool {
         let parsed = |path: PathBuf| Unparsed::read(path, Source::Local)?.parse();
         let Some(modules) = parsed(self.worktree.join(".gitmodules")) else { return false };

@@ -1,4 +1,8 @@
-//! What git would say about a directory, without running git.
+//! This module says what git would about a directory, without running git.
+//!
+//! `repository` recognises a worktree, and `config` reads the settings that bear on ignoring. `patterns` matches one
+//! ignore file, and `rules` chains those in force. `tracked` reads git's index, for the few questions that patterns
+//! cannot settle.
 
 mod config;
 mod patterns;

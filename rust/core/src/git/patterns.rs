@@ -1,4 +1,7 @@
-//! The patterns of one ignore file.
+//! `Patterns` are the lines of one ignore file.
+//!
+//! Each directory of a walk is tested against all of them, and nearly none matches. So each pattern has a mask of the
+//! bytes that it requires, and gix matches only those whose mask fits.
 
 use std::cell::LazyCell;
 
@@ -6,7 +9,7 @@ use gix_glob::pattern::Case;
 use gix_glob::{Pattern, wildmatch};
 
 pub(super) struct Patterns {
-    /// For each pattern, the bytes that a name must contain to match. Nearly every test ends at this mask.
+    /// A name must contain these bytes to match the pattern at the same position.
     in_name: Vec<ByteSet>,
     lines: Vec<Line>,
 }
@@ -14,11 +17,11 @@ pub(super) struct Patterns {
 pub(super) struct Line {
     pub pattern: Pattern,
     pub number: usize,
-    /// The bytes that the whole path must contain.
+    /// The whole path must contain these bytes.
     in_path: ByteSet,
 }
 
-/// A set of bytes that may hold too many: case is folded, and bytes outside ASCII share bits with others.
+/// This set of bytes may hold too many: case is folded, and bytes outside ASCII share bits with others.
 #[derive(Clone, Copy, Default)]
 pub(super) struct ByteSet(u64);
 
@@ -35,7 +38,7 @@ impl ByteSet {
         self.0 & !other.0 == 0
     }
 
-    /// The literal bytes of a pattern's last segment, and of all of it. Unusual syntax requires nothing.
+    /// Gives the literal bytes of a pattern's last segment, and of all of it. Unusual syntax requires nothing.
     fn required_by(pattern: &[u8]) -> (Self, Self) {
         let (mut in_name, mut in_path) = <(Self, Self)>::default();
         let mut bytes = pattern.iter().copied();
@@ -72,7 +75,7 @@ impl Patterns {
         self.lines.is_empty()
     }
 
-    /// The last line that matches `path`. `name` holds the bytes of the path's last segment.
+    /// Finds the last line that matches `path`. `name` holds the bytes of the path's last segment.
     pub fn last_match(&self, path: &[u8], name: ByteSet, is_dir: bool, case: Case) -> Option<&Line> {
         let whole = LazyCell::new(|| ByteSet::of(path));
         let candidates = self.in_name.iter().zip(&self.lines).rev().filter(|(required, _)| required.is_in(name));

@@ -1,4 +1,7 @@
-//! Whether a directory is a repository, where that keeps its files, and how it stands to other repositories.
+//! A `Repository` is a worktree, and the folders in which git keeps its files.
+//!
+//! A directory counts as one only by git's own test, so an empty or damaged `.git` makes none. A link to a main
+//! worktree or a superproject counts only if that one points back, because trust follows these links.
 
 use std::path::{Path, PathBuf};
 
@@ -12,14 +15,15 @@ const OBJECT_ID_DIGITS: usize = 40;
 pub(crate) struct Repository {
     pub worktree: PathBuf,
     pub(super) git_dir: PathBuf,
-    /// Shared by all worktrees of the repository.
+    /// All worktrees of the repository share this.
     pub common_dir: PathBuf,
-    /// Such as `refs/heads/main`. `None` if `HEAD` is detached.
+    /// This is a name such as `refs/heads/main`, unless `HEAD` is detached.
     pub(super) branch: Option<BString>,
 }
 
 impl Repository {
-    /// The repository whose worktree is exactly `directory`. As for git, it needs a valid `HEAD`, `objects` and `refs`.
+    /// Finds the repository whose worktree is exactly `directory`. As for git, it needs a valid `HEAD`, `objects` and
+    /// `refs`.
     pub fn at(directory: &Path) -> Option<Self> {
         let dot_git = fs::join(directory, ".git");
         let git_dir = if fs::target(&dot_git).ok()? == Target::Directory {
@@ -38,7 +42,7 @@ impl Repository {
     }
 }
 
-/// The branch that a valid `HEAD` names, if it names one.
+/// Reads the branch that `HEAD` names. The outer `None` is for an invalid file, and the inner for a detached one.
 fn read_head(file: &Path) -> Option<Option<BString>> {
     let name = if fs::kind(file).ok()? == Kind::Link {
         fs::read_link(file).ok()?.into_os_string().into_encoded_bytes()
@@ -52,24 +56,24 @@ fn read_head(file: &Path) -> Option<Option<BString>> {
     name.starts_with(b"refs/").then(|| Some(name.into()))
 }
 
-/// The real path that one of git's one-line pointer files names.
+/// Gives the real path that one of git's one-line pointer files names.
 fn follow(directory: &Path, file: &str, prefix: &str) -> Option<PathBuf> {
     let bytes = fs::read(&directory.join(file)).ok()??;
     let target = gix_path::from_byte_slice(bytes.strip_prefix(prefix.as_bytes())?.trim_ascii()).ok()?;
     fs::canonicalize(directory.join(target)).ok()
 }
 
-/// Whether `directory` is the top of a git worktree.
+/// Says whether `directory` is the top of a git worktree.
 pub fn is_worktree(directory: &Path) -> bool {
     Repository::at(directory).is_some()
 }
 
-/// The top of the git worktree that holds `directory`.
+/// Finds the top of the git worktree that holds `directory`.
 pub fn worktree_around(directory: &Path) -> Option<PathBuf> {
     Repository::around(directory).map(|repository| repository.worktree)
 }
 
-/// If `directory` is a linked worktree, its repository's main worktree (for a bare one, the repository itself).
+/// Finds the main worktree of a linked one. For a bare repository that is the repository itself.
 pub fn main_worktree(directory: &Path) -> Option<PathBuf> {
     let Repository { git_dir, common_dir, .. } = Repository::at(directory)?;
     // Anyone can write a `.git` file, so the repository must point back.
@@ -79,7 +83,7 @@ pub fn main_worktree(directory: &Path) -> Option<PathBuf> {
     registered.then(|| main.to_owned())
 }
 
-/// If `directory` is the top of a submodule, the top of the worktree that registers it.
+/// Finds the worktree that registers `directory` as a submodule.
 pub fn superproject(directory: &Path) -> Option<PathBuf> {
     let inner = Repository::at(&fs::canonicalize(directory).ok()?)?;
     let outer = Repository::around(inner.worktree.parent()?)?;

@@ -1,4 +1,8 @@
-//! The ignore files in force in a directory: an immutable chain, each linked to the next weaker one.
+//! `Rules` are the ignore files in force in a directory.
+//!
+//! They form an immutable chain, in which each file links to the next weaker one. A directory with a `.gitignore` adds
+//! one link and shares the rest with its parent, so threads need no lock. The strongest file with a matching line
+//! decides.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -24,15 +28,15 @@ pub(crate) struct Rules {
 
 struct IgnoreFile {
     path: PathBuf,
-    /// How many bytes of a path lie above what the patterns see.
+    /// This many bytes of a path lie above what the patterns see.
     base_len: usize,
     patterns: Patterns,
     weaker: Option<Arc<IgnoreFile>>,
-    /// Of this file and all weaker ones.
+    /// The digest covers this file and all weaker ones.
     digest: u64,
 }
 
-/// The line of an ignore file that excludes a directory.
+/// A rule is the line of an ignore file that excludes a directory.
 #[derive(Clone)]
 pub(crate) struct Rule {
     file: Arc<IgnoreFile>,
@@ -40,22 +44,22 @@ pub(crate) struct Rule {
 }
 
 impl Rule {
-    /// `file:line`, with the file relative to `root` where it is inside.
+    /// Gives `file:line`, with the file relative to `root` where it is inside.
     pub fn place(&self, root: &Path) -> impl fmt::Display {
         format!("{}:{}", self.file.path.strip_prefix(root).unwrap_or(&self.file.path).display(), self.line)
     }
 }
 
 impl Rules {
-    /// What holds at the top of a worktree, before its own `.gitignore`.
+    /// Reads the rules at the top of a worktree, before its own `.gitignore`.
     pub fn of_repository(repository: &Repository, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let (files, matching) = repository.exclude_files();
         let none = Self { strongest: None, matching };
         files.into_iter().fold(none, |rules, file| rules.with_file(file, &repository.worktree, diagnostics))
     }
 
-    /// The rules in `directory` before its own `.gitignore`, for the repository around `start`, which is the directory
-    /// or an ancestor. `None` if they ignore the directory.
+    /// Reads the rules in `directory` before its own `.gitignore`, for the repository around `start`, which is the
+    /// directory or an ancestor. It gives `None` if they ignore the directory.
     pub fn above(directory: &Path, start: &Path) -> Option<Self> {
         let (rules, top) = match Repository::around(start) {
             Some(repository) => (Self::of_repository(&repository, &mut Vec::new()), repository.worktree),
@@ -64,7 +68,8 @@ impl Rules {
         rules.down_to(directory, &top, &mut Vec::new())
     }
 
-    /// From the rules at `top`, those in `directory` before its own `.gitignore`; `None` if they ignore the directory.
+    /// Extends the rules at `top` to those in `directory`, before its own `.gitignore`. It gives `None` if they ignore
+    /// the directory.
     pub fn down_to(self, directory: &Path, top: &Path, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let (mut rules, mut path) = (self, top.to_owned());
         for name in directory.strip_prefix(top).ok()? {
@@ -79,7 +84,7 @@ impl Rules {
 
     pub fn with_gitignore(self, directory: &Path, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let path = fs::join(directory, ".gitignore");
-        // Like git, which follows no link here.
+        // Git follows no link here either.
         if matches!(fs::kind(&path), Ok(Kind::File)) { self.with_file(path, directory, diagnostics) } else { self }
     }
 
@@ -114,22 +119,15 @@ impl Rules {
         digest((self.strongest.as_ref().map(|file| file.digest), self.matching))
     }
 
-    /// The rule that excludes `path`, an entry of the directory that these rules belong to.
+    /// Finds the rule that excludes `path`, an entry of the directory that these rules belong to.
     pub fn excluding(&self, path: &Path, is_dir: bool) -> Option<Rule> {
         let strongest = self.strongest.as_ref()?;
         let path = bstr::BStr::new(path.as_os_str().as_encoded_bytes());
         let path = gix_path::to_unix_separators_on_windows(path);
         let name = ByteSet::of(&self.as_git_sees(path.rsplit(|&byte| byte == b'/').next()?));
         let (file, line) = std::iter::successors(Some(strongest), |file| file.weaker.as_ref()).find_map(|file| {
-            Some((
-                file,
-                file.patterns.last_match(
-                    &self.as_git_sees(&path[file.base_len..]),
-                    name,
-                    is_dir,
-                    self.matching.case,
-                )?,
-            ))
+            let below = self.as_git_sees(&path[file.base_len..]);
+            Some((file, file.patterns.last_match(&below, name, is_dir, self.matching.case)?))
         })?;
         (!line.pattern.is_negative()).then(|| Rule { file: file.clone(), line: line.number })
     }
@@ -142,7 +140,7 @@ impl Rules {
     }
 }
 
-/// Whether git's rules ignore `directory` or one of its ancestors. `.gitignore` files count outside a repository too.
+/// Says whether git's rules ignore `directory` or an ancestor. `.gitignore` files count outside a repository too.
 pub fn is_git_ignored(directory: &Path) -> bool {
     directory.parent().is_some_and(|parent| Rules::above(directory, parent).is_none())
 }

@@ -1,4 +1,6 @@
-//! The files in git's index. Git ignores none of them, whatever its patterns say.
+//! This module reads which files are in git's index. Git ignores none of those, whatever its patterns say.
+//!
+//! Asking decodes the whole index, so a caller asks only after a pattern has matched.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -9,9 +11,7 @@ use super::repository::Repository;
 
 const MAX_ALLOCATION_BYTES: usize = 1 << 30;
 
-/// The tracked files below a real path, and the folders between. Nothing, if no index can be read.
-///
-/// This decodes the whole index, so it is for after a pattern has matched.
+/// Lists the tracked files below a real path, and the folders between. It lists nothing if no index can be read.
 pub(crate) fn tracked_below(folder: &Path) -> HashSet<PathBuf> {
     let read = || {
         let repository = Repository::around(folder)?;

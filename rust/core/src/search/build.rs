@@ -1,4 +1,7 @@
-//! Reads skills into new segments, on several threads, until all are read or the time is up.
+//! A build reads skills into new segments, until all are read or the time is up.
+//!
+//! Each thread takes skills from one list, and fills segments of its own. A build that stops at its deadline still
+//! gives whole segments, so the next call goes on from there.
 
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -17,7 +20,7 @@ pub const ALWAYS_READ: usize = 64;
 const SKILLS_WORTH_A_THREAD: usize = 400;
 const MAX_THREADS: usize = 4;
 
-/// The name, the description and the body. A skill whose body cannot be read is still found by the rest.
+/// Gives the name, the description and the body. A skill whose body cannot be read is still found by the rest.
 pub fn fields_of(skill: &Skill) -> [String; FIELDS] {
     [skill.name.clone(), format!("{}\n{}", skill.description, skill.when_to_use), skill.body().unwrap_or_default()]
 }
@@ -29,7 +32,8 @@ struct Work<'a> {
     deadline: Option<Instant>,
 }
 
-/// Each skill comes with its key. `keep` is given each segment on the thread that built it.
+/// Builds segments of `skills`, each of which comes with its key. `keep` is given each segment on the thread that built
+/// it.
 pub fn segments(
     skills: &[(u64, &Skill)],
     workers: &Workers,

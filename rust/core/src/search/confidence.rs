@@ -1,4 +1,4 @@
-//! Whether the best match stands out enough to be suggested unasked.
+//! This module says whether the best match stands out enough to be suggested unasked.
 //!
 //! A score alone cannot say: it grows with the message, and every message has a best match. So several signs are weighed.
 //! The weights are a logistic regression on labelled prompts, over trees of 3 to 1,359 skills, with and without bodies. The
@@ -7,10 +7,10 @@
 use super::query::Query;
 use super::rank::{Place, Ranking};
 
-/// In log-odds: three to one that the suggestion holds the right skill.
+/// This is in log-odds, and means three to one that the suggestion holds the right skill.
 const ENOUGH: f32 = 1.1;
 
-/// `third` is the third best score as a share of the best.
+/// Weighs the signs for `best`. `third` is the third best score as a share of the best.
 pub fn stands_out(query: &Query, ranking: &Ranking, best: Place, third: f32) -> bool {
     let gains = ranking.gains(best);
     let (mut in_name_and_description, mut phrases, mut name_terms) = (0.0, 0.0, 0.0);

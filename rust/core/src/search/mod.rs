@@ -1,4 +1,4 @@
-//! Finds skills by the words of a task.
+//! A search finds skills by the words of a task.
 //!
 //! `words` and `query` turn text into terms. `segment` is the format of postings, `build` fills segments, and `postings`
 //! keeps them in step with an index. `rank` scores skills, and `confidence` says whether the best is worth suggesting.
@@ -30,7 +30,7 @@ use crate::index::Index;
 use crate::skill::Skill;
 use crate::workers::Interrupted;
 
-/// A query's tokens times the number of skills, which is what its time grows with.
+/// This bounds a query's tokens times the number of skills, which is what its time grows with.
 const MAX_WORK: usize = 1_200_000;
 const MIN_TOKENS: usize = 24;
 const MAX_TOKENS: usize = 400;
@@ -44,7 +44,8 @@ const MAX_RANKINGS: usize = 3;
 /// The caller's predicate is slow, so a suggestion is given up after it has refused this many skills.
 const MAX_REFUSED: usize = 1000;
 
-/// Whether a skill may be shown, or `None` to end the search as interrupted. It is asked only of ranked candidates.
+/// This says whether a skill may be shown, or gives `None` to end the search as interrupted. It is asked only of ranked
+/// candidates.
 pub type Allowed<'a> = &'a mut dyn FnMut(&Arc<Skill>) -> Option<bool>;
 
 pub struct Match {
@@ -64,7 +65,8 @@ impl From<Damaged> for Stop {
 }
 
 impl Index {
-    /// The best matches first. If `patience` runs out while postings are built, among the skills read so far.
+    /// Gives the best matches first. If `patience` runs out while postings are built, they are among the skills read so
+    /// far.
     pub fn search(
         &self,
         text: &str,
@@ -76,7 +78,7 @@ impl Index {
         self.with_search(allowed, patience, interrupted, |search| search.matches(text, limit))
     }
 
-    /// Up to three skills, and none unless the best stands out. None either if `patience` runs out.
+    /// Gives up to three skills. It gives none unless the best stands out, or if `patience` runs out.
     pub fn suggest(
         &self,
         message: &str,
@@ -111,7 +113,7 @@ struct Search<'a> {
     index: &'a Index,
     postings: &'a Postings,
     allowed: Allowed<'a>,
-    /// `None` for a skill that was refused.
+    /// A skill that was refused has `None` here.
     verdicts: FxHashMap<Place, Option<Arc<Skill>>>,
 }
 

@@ -1,4 +1,4 @@
-//! The segments that together hold an index's skills, and how they follow the disk.
+//! `Postings` are the segments that together hold an index's skills. They follow the disk.
 //!
 //! A skill's key changes with its file. So to catch up is to see which keys the segments have, and to read the other skills
 //! into a new segment. The old postings of an edited skill stay where they are, unused, until their segment is merged.
@@ -23,19 +23,19 @@ const SEGMENT: &str = "postings";
 const MAX_SMALL_SEGMENTS: usize = 6;
 const MERGED_AT_ONCE: usize = 4;
 
-/// The position of a skill that the index no longer has.
+/// A skill that the index no longer has gets this position.
 pub const UNUSED: u32 = u32::MAX;
 
 pub struct Part {
     pub segment: Arc<Segment>,
-    /// Of each of its skills in the index.
+    /// This has the position in the index of each of the segment's skills.
     pub positions: Vec<u32>,
 }
 
 #[derive(Default)]
 pub struct Postings {
     pub parts: Vec<Part>,
-    /// The stamp of the index, if they hold all of it.
+    /// This is the stamp of the index, if the parts hold all of it.
     stamp: Option<Stamp>,
     pub is_whole: bool,
 }
@@ -46,12 +46,12 @@ struct Manifest {
     parts: Vec<(Seal, Vec<u32>)>,
 }
 
-/// The postings that were last used with a tree, which the refreshed copies of an index share.
+/// The refreshed copies of an index share this, which has the postings that were last used with their tree.
 #[derive(Default)]
 pub struct Latest(Mutex<Option<Arc<Postings>>>);
 
 impl Latest {
-    /// The lock is held for no longer than this, so neither a `fork` nor a caller's predicate can meet it.
+    /// Holds the lock for one quick step, so that neither a `fork` nor a caller's predicate can meet it.
     fn with<T>(&self, use_it: impl FnOnce(&mut Option<Arc<Postings>>) -> T) -> T {
         use_it(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
@@ -64,7 +64,7 @@ impl Part {
 }
 
 impl Postings {
-    /// As much of `index` as can be had by the deadline.
+    /// Gives the postings of as much of `index` as can be had by the deadline.
     pub fn of(index: &Index, deadline: Option<Instant>, interrupted: Interrupted) -> Result<Arc<Self>> {
         // The few skills of a partial index must not take the place of the whole tree's postings.
         if !index.walked {
@@ -90,7 +90,7 @@ impl Postings {
         self.parts.iter().map(Part::skills_in_use).sum()
     }
 
-    /// From the files alone. What this gives is all in memory, so it cannot be damaged.
+    /// Builds postings from the files alone. They are all in memory, so they cannot be damaged.
     pub fn rebuilt(index: &Index, deadline: Option<Instant>, interrupted: Interrupted) -> Result<Arc<Self>> {
         Self::default().replaced(index, deadline, interrupted)
     }
@@ -130,6 +130,7 @@ impl Postings {
         }
     }
 
+    /// Keeps the segments that still have skills of `index`, and reads the other skills into new ones.
     fn caught_up(
         &self,
         index: &Index,
@@ -186,7 +187,7 @@ impl Manifest {
     }
 }
 
-/// Without a stamp, only the text can tell whether a skill has changed.
+/// Gives a key that changes with the skill's file. Without a stamp, only the text can tell whether it has.
 fn key_of(skill: &Skill, stamp: Option<Stamp>) -> u64 {
     digest((&skill.scope, &skill.name, stamp, stamp.is_none().then(|| build::fields_of(skill))))
 }

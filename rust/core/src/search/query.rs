@@ -1,4 +1,7 @@
-//! What a text asks for: its terms, each once, and what each is worth.
+//! A `Query` is what a text asks for: its terms, each once, and what each is worth.
+//!
+//! A term is a word or a pair of neighbours. The query also keeps the pieces of the text, so that `confidence` can tell
+//! how much of a message a skill accounts for.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
@@ -6,24 +9,24 @@ use rustc_hash::FxHashSet;
 use super::words::{Kind, Term, Token, Tokenizer};
 
 const PAIR_WEIGHT: f32 = 0.3;
-/// What is left of a common word as a reason to suggest a skill.
+/// A common word counts for this much as a reason to suggest a skill.
 const COMMON_SHARE: f32 = 0.25;
 /// No more than this is read at each end of a text.
 const END_BYTES: usize = 8 << 10;
 
 pub struct Asked {
     pub weight: f32,
-    /// 1, or less for a common word.
+    /// This is 1, or less for a common word.
     pub share: f32,
-    /// How much a match counts as a phrase: 1 for a pair of words, and 0 for a word.
+    /// A match counts this much as a phrase: 1 for a pair of words, and 0 for a word.
     pub phrase: f32,
 }
 
-/// A word or character of the text.
+/// A piece is a word or character of the text.
 pub struct Piece {
-    /// How many telling words it stands for.
+    /// It stands for this many telling words.
     pub size: f32,
-    /// The terms that hold it.
+    /// These terms hold it.
     pub terms: Vec<Term>,
 }
 
@@ -34,7 +37,8 @@ pub struct Query {
 }
 
 impl Query {
-    /// Of a text with over `max_tokens`, only the two ends count: that is where people write what they want.
+    /// Reads a text. If it has over `max_tokens`, only its two ends count, because that is where people write what they
+    /// want.
     pub fn new(text: &str, max_tokens: usize, tokenizer: &mut Tokenizer, common: &FxHashSet<Term>) -> Self {
         let head = &text[..text.floor_char_boundary(END_BYTES)];
         let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(END_BYTES)).max(head.len())..];
@@ -88,7 +92,7 @@ impl Query {
     }
 }
 
-/// The terms that stand for the words of a list.
+/// Gives the terms that stand for the words of a list.
 pub fn terms_of_words(words: &str, tokenizer: &mut Tokenizer) -> FxHashSet<Term> {
     let tokens = tokenizer.tokens(words);
     let terms_of = |word: &[Token]| match word {
@@ -98,12 +102,12 @@ pub fn terms_of_words(words: &str, tokenizer: &mut Tokenizer) -> FxHashSet<Term>
     tokens.chunk_by(|_, next| next.is_joined).flat_map(terms_of).collect()
 }
 
-/// Whether two neighbours may be characters of one word.
+/// Says whether two neighbours may be characters of one word.
 fn share_a_word(token: Token, next: Token) -> bool {
     next.is_joined && token.kind == next.kind && token.kind != Kind::Particle
 }
 
-/// In words.
+/// Says how many words a token of this kind counts for.
 fn size(kind: Kind) -> f32 {
     match kind {
         Kind::Word | Kind::Number => 1.0,

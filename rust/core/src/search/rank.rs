@@ -1,4 +1,7 @@
-//! BM25 for each field, with that field's own measure of how rare a term is.
+//! A `Ranking` scores skills by BM25, once for each field, with that field's own measure of how rare a term is.
+//!
+//! `Hits` reads the postings of a query once. They can then be ranked several times, each time as if some skills did
+//! not exist.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,38 +11,39 @@ use super::query::Query;
 use super::segment::{Damaged, FIELDS, Posting};
 
 const FIELD_WEIGHTS: [f32; FIELDS] = [0.5, 0.75, 1.0];
-/// BM25's k1 and b.
+/// These two are BM25's k1 and b.
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.85;
-/// Skills that are counted in and have no word of the query. Among three skills, no word would otherwise be rare.
+/// This many skills with no word of the query are counted in. Among three skills, no word would otherwise be rare.
 const IMAGINED_SKILLS: f32 = 10.0;
 /// Past this many postings, the query's commonest terms, which tell skills apart the least, are not scored.
 const MAX_POSTINGS: usize = 400_000;
 
-/// Where a skill is in the postings.
+/// A place says where a skill is in the postings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub part: u32,
     pub skill: u32,
 }
 
-/// The postings of a query's terms.
+/// The hits are the postings of a query's terms.
 pub struct Hits<'a> {
     postings: &'a Postings,
     query: &'a Query,
-    /// By part, and then by term.
+    /// These are by part, and then by term.
     lists: Vec<Vec<Vec<u8>>>,
-    /// By term.
+    /// This says for each term whether it is within `MAX_POSTINGS`.
     is_scored: Vec<bool>,
 }
 
 pub struct Ranking<'a> {
     hits: &'a Hits<'a>,
-    /// The most that each term can add in each field.
+    /// Each term can add at most this much in each field.
     worth: Vec<[f32; FIELDS]>,
     pub skills: usize,
     pub average_lengths: [f32; FIELDS],
-    /// The bits of a positive number are in its order. Among equals, the first in the index comes first.
+    /// Scores wait here as their bits, which for positive numbers have the same order. Among equals, the first in the
+    /// index comes first.
     waiting: BinaryHeap<(u32, Reverse<u32>, Place)>,
 }
 
@@ -103,7 +107,7 @@ impl<'a> Hits<'a> {
 }
 
 impl Ranking<'_> {
-    /// The best skill that has not been taken yet, and its score.
+    /// Takes the best skill that has not been taken yet, with its score.
     pub fn take(&mut self) -> Option<(Place, f32)> {
         self.waiting.pop().map(|(score, _, place)| (place, f32::from_bits(score)))
     }
@@ -112,7 +116,7 @@ impl Ranking<'_> {
         self.hits.postings.parts[place.part as usize].segment.lengths[place.skill as usize]
     }
 
-    /// What each term adds to one skill's score, in each field.
+    /// Gives what each term adds to one skill's score, in each field.
     pub fn gains(&self, place: Place) -> Vec<[f32; FIELDS]> {
         let damping = self.damping(self.lengths(place));
         let gain_of = |(list, worth): (&Vec<u8>, _)| {
@@ -134,7 +138,7 @@ impl Ranking<'_> {
         scores
     }
 
-    /// How many times a term must occur in each field to add half its worth.
+    /// Says how many times a term must occur in each field to add half its worth.
     fn damping(&self, lengths: [u16; FIELDS]) -> [f32; FIELDS] {
         std::array::from_fn(|field| {
             SATURATION * (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * f32::from(lengths[field]) / self.average_lengths[field])

@@ -1,4 +1,4 @@
-//! The postings of some skills: for each term, which of them have it, and how often. A segment never changes.
+//! A `Segment` holds the postings of some skills: for each term, which of them have it, and how often. It never changes.
 //!
 //! It is a row of blocks, and then a table with the end and the checksum of each, so that a query reads and checks only what
 //! it needs. The blocks are the skills' lengths, their keys, their labels in groups, and the terms in buckets by their
@@ -38,7 +38,7 @@ const ROW_BYTES: usize = 8;
 /// A stored block is not what was written.
 pub struct Damaged;
 
-/// A skill's scope and name, by which an index finds it.
+/// A label is a skill's scope and name, by which an index finds it.
 pub type Label = (Option<OsString>, String);
 
 #[derive(Clone, Copy)]
@@ -76,10 +76,10 @@ impl Posting {
     }
 }
 
-/// What is needed to open a segment and trust it.
+/// A seal is what is needed to open a segment and trust it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Seal {
-    /// The table's checksum, which so covers every block.
+    /// This is the table's checksum, which so covers every block.
     pub id: u64,
     table_start: usize,
     bucket_bits: u32,
@@ -94,7 +94,7 @@ pub struct Segment {
     pub seal: Seal,
     source: Source,
     table: Vec<u8>,
-    /// Of each skill's fields, in tokens.
+    /// These are the lengths of each skill's fields, in tokens.
     pub lengths: Vec<[u16; FIELDS]>,
 }
 
@@ -107,19 +107,19 @@ impl Segment {
         Ok(segment)
     }
 
-    /// What to store, for a segment that was built in this process.
+    /// Gives the bytes to store, for a segment that was built in this process.
     pub fn bytes(&self) -> Option<&[u8]> {
         if let Source::Memory(bytes) = &self.source { Some(bytes) } else { None }
     }
 
-    /// Whether several such segments fit in one.
+    /// Says whether several such segments fit in one.
     pub fn is_small(&self, skills_in_use: usize, several: usize) -> bool {
         // An entry takes at least three bytes.
         skills_in_use <= MAX_SKILLS / several
             && self.seal.table_start / 3 * skills_in_use / self.lengths.len() <= MAX_ENTRIES / several
     }
 
-    /// What each skill's postings were made from.
+    /// Gives each skill's key, which says what its postings were made from.
     pub fn keys(&self) -> Result<Vec<u64>, Damaged> {
         Ok(self.block(KEYS)?.as_chunks().0.iter().map(|&key| u64::from_le_bytes(key)).collect())
     }
@@ -233,7 +233,7 @@ impl Builder {
         self.entries += 1;
     }
 
-    /// `None` if no skill was added.
+    /// Writes the segment, unless no skill was added.
     pub fn finish(self) -> Option<Segment> {
         self.keys.first()?;
         let bucket_bits = (self.entries / ENTRIES_IN_A_BUCKET).max(1).ilog2().clamp(MIN_BUCKET_BITS, MAX_BUCKET_BITS);
@@ -275,7 +275,7 @@ fn write_term(entries: &[u64], bytes: &mut Vec<u8>) {
 struct Blocks {
     bytes: Vec<u8>,
     table: Vec<u8>,
-    /// Of the block that is being written.
+    /// The block that is being written starts here.
     start: usize,
 }
 

@@ -1,6 +1,8 @@
-//! Words that say little about which skill is meant.
+//! These lists hold the words that say little about which skill is meant.
+//!
+//! Stop words are dropped everywhere. Particles and common words are still searched for, and only count for less.
 
-/// English function words, and what an apostrophe leaves of a contraction. They are neither indexed nor looked up.
+/// These are English function words, and what an apostrophe leaves of a contraction.
 pub const STOP_WORDS: &str = "\
     a an the this that these those some any each both all few more most other own same such no nor not only \
     i me my myself we our ours ourselves you your yours yourself yourselves he him his himself she her hers herself \
@@ -10,11 +12,12 @@ pub const STOP_WORDS: &str = "\
     of at by for with about against between into through during before after above below to from up down in out on off \
     over under s t d m ll re ve don doesn didn isn aren wasn weren hasn haven hadn won wouldn shouldn couldn";
 
-/// Chinese characters that are mostly grammar. All hiragana count so too.
+/// These Chinese characters are mostly grammar. All hiragana count so too.
 pub const PARTICLES: &str = "的了是吗嗎吧呢啊呀哦嗯我你您他她它们們这這那个個把和也就都很不好请請帮幫一下";
 
-/// Words that any conversation with an agent has, and other languages' function words. A small tree cannot show that
-/// they are common, so without this list one of them in a description would look like a reason to suggest that skill.
+/// Any conversation with an agent has these words, or they are other languages' function words. A small tree cannot
+/// show that they are common, so without this list one of them in a description would look like a reason to suggest
+/// that skill.
 pub const COMMON_WORDS: &str = "\
     add ahead already also always another answer anything ask back bad best better big bit call case change check close \
     code come continue correct create current day default delete different done easy else empty end enough even \

@@ -1,4 +1,4 @@
-//! From text to terms. Skills and queries take the same way, so that they meet.
+//! A `Tokenizer` turns text into terms. Skills and queries take the same way, so that they meet.
 //!
 //! A word loses its case and accents, and is stemmed. A script without spaces has no words that we could find without a
 //! dictionary, so each of its characters is a term, and a query asks for pairs of them.
@@ -12,10 +12,10 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::vocabulary::{PARTICLES, STOP_WORDS};
 
 pub const TERM_BITS: u32 = 40;
-/// What is longer is a digest or encoded data.
+/// A longer word is a digest or encoded data.
 const MAX_WORD_BYTES: usize = 64;
 
-/// A hash stands for the text, so that no dictionary has to be built or stored.
+/// A term is a hash of its text, so that no dictionary has to be built or stored.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Term(pub u64);
 
@@ -40,7 +40,8 @@ pub enum Kind {
 pub struct Token {
     pub term: Term,
     pub kind: Kind,
-    /// Whether it and the token before it are characters of a script without spaces, with nothing between them.
+    /// This says whether it and the token before it are characters of a script without spaces, with nothing between
+    /// them.
     pub is_joined: bool,
 }
 
@@ -49,7 +50,8 @@ impl Token {
         !matches!(self.kind, Kind::Word | Kind::Number)
     }
 
-    /// Words have no order in a pair, so that "migrations for billing" meets "billing migration".
+    /// Gives the term of two neighbours. Words have no order in a pair, so that "migrations for billing" meets "billing
+    /// migration".
     pub fn pair_with(self, next: Self) -> Term {
         let (one, other) = (self.term.0, next.term.0);
         let is_ordered = self.is_character() && next.is_character();
@@ -60,7 +62,7 @@ impl Token {
 
 pub struct Tokenizer {
     stemmer: Stemmer,
-    /// The term of each spelling met so far, by its hash; `None` for a stop word. Stemming is the slow step.
+    /// This has the term of each spelling met so far, by its hash, because stemming is slow. A stop word has `None`.
     known: FxHashMap<u64, Option<Term>>,
 }
 

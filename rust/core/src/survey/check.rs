@@ -1,4 +1,7 @@
-//! Comparing an earlier survey with the disk, on all cores.
+//! This module compares an earlier survey with the disk, on all cores.
+//!
+//! It asks again the facts of every node and scope, and lists no directory. A node whose facts fail needs a visit, and
+//! so does each node above it, because the walk has to get there.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -19,14 +22,14 @@ use crate::workers::Workers;
 const NODES_IN_A_BATCH: usize = 128;
 const SCOPES_IN_A_BATCH: usize = 16;
 
-/// An earlier survey, compared with the disk.
+/// This is an earlier survey, and what the disk says of it now.
 pub(super) struct Checked<'a> {
     pub survey: &'a Survey,
-    /// For each node, whether it or anything below it is stale.
+    /// This says for each node whether it or anything below it is stale.
     pub needs_visit: Vec<bool>,
-    /// The children of the nodes that need a visit, by parent and name.
+    /// These are the children of the nodes that need a visit, by parent and name.
     pub entries: HashMap<(u32, &'a BStr), u32>,
-    /// Each scope by its path, and whether its facts hold.
+    /// This has each scope by its path, and whether its facts hold.
     pub scopes: HashMap<&'a OsStr, (&'a Arc<Scope>, bool)>,
 }
 
@@ -59,10 +62,10 @@ impl<'a> Checked<'a> {
 }
 
 impl Survey {
-    /// Those of these nodes whose facts do not hold.
+    /// Lists those of these nodes whose facts do not hold.
     fn stale_nodes(&self, numbers: Range<usize>, root: &Path) -> Vec<u32> {
         let mut trail = Trail::new(self, root);
-        // The deepest directory that is above them all.
+        // The paths are looked up from the deepest directory that is above them all.
         let top = self.parents[numbers.clone()].iter().min().copied().filter(|&top| top != ROOT);
         let top = top.and_then(|top| trail.path_of(top, self.node(top)?.name)?.to_path().ok());
         let base = Base::open(top.unwrap_or(root));
@@ -75,11 +78,11 @@ impl Survey {
     }
 }
 
-/// The path of one node after another. It is quick when each is the child or sibling of one just before.
+/// A trail gives the path of one node after another. It is quick when each is the child or sibling of one just before.
 pub(super) struct Trail<'a> {
     survey: &'a Survey,
     path: Vec<u8>,
-    /// The nodes from the root down, each with the length of its path.
+    /// These are the nodes from the root down, each with the length of its path.
     steps: Vec<(u32, usize)>,
 }
 

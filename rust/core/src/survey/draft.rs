@@ -1,14 +1,17 @@
-//! Joining the nodes that a walk has visited and those that it has skipped into a new survey.
+//! A `Draft` becomes the new survey when a walk ends.
+//!
+//! It has the nodes that the walk visited, and the tops of the subtrees that it skipped. Finishing copies those
+//! subtrees from the earlier survey, and numbers all nodes depth first.
 
 use super::{ROOT, Survey};
 use crate::held::Held;
 
 #[derive(Default)]
 pub(super) struct Draft {
-    /// The nodes that were visited, in the order in which the threads came to them.
+    /// This has the visited nodes, in the order in which the threads came to them.
     pub survey: Survey,
     pub has_news: bool,
-    /// The top of each subtree that is taken over from the earlier survey, with its new parent.
+    /// These are the tops of the subtrees that are taken over from the earlier survey, each with its new parent.
     pub kept: Vec<(u32, u32)>,
 }
 

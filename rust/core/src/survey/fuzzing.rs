@@ -1,4 +1,6 @@
-//! What `rust/fuzz` runs. It starts behind the checksums, which no random input would pass, and touches no file.
+//! `rust/fuzz` runs this on arbitrary pieces of a stored index.
+//!
+//! It starts behind the checksums, which no random input would pass, and touches no file.
 
 use std::path::Path;
 
@@ -19,7 +21,7 @@ impl<T: AsRef<[u8]> + Sync> Pieces for Vec<T> {
     }
 }
 
-/// Whatever is accepted can be used as a walk uses it, and is the same after it has been stored again.
+/// Checks that whatever is accepted can be used as a walk uses it, and is the same after it has been stored again.
 pub fn fuzz_stored_index(pieces: Vec<&[u8]>) {
     let workers = Workers::new(Some(1));
     let Some(survey) = Survey::decode(&pieces, &workers) else { return };

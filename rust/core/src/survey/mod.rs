@@ -1,4 +1,4 @@
-//! The record of a whole walk, and the walk that starts from one.
+//! A `Survey` is the record of a whole walk, from which the next one starts.
 //!
 //! A survey has a node for each directory that was entered, and for each that was refused because of something on the
 //! disk. A node holds the facts that entering it rested on, which for most is just the directory's stamp. The next walk
@@ -26,7 +26,7 @@ use crate::stored;
 use crate::workers::Workers;
 
 const ROOT: u32 = 0;
-/// With fewer directories and skills than this, a walk is as quick as reading a file and checking it.
+/// A survey is stored only if it has this many directories and skills. Fewer are as quick to walk as to load and check.
 const WORTH_STORING: usize = 64;
 
 #[derive(Serialize, Deserialize)]
@@ -45,10 +45,10 @@ struct Node<'a> {
 pub(crate) struct Survey {
     #[serde(skip)]
     packed: Vec<u8>,
-    /// Where each node ends in `packed`.
+    /// Each node ends at this offset in `packed`.
     ends: Vec<u32>,
     parents: Vec<u32>,
-    /// By the number of the node.
+    /// These are sorted by the number of their node.
     held: Vec<(u32, Held)>,
 }
 
@@ -63,13 +63,13 @@ impl Survey {
         (0..self.len() as u32).filter(is_stamped).take(WORTH_STORING).count() + files.sum::<usize>() >= WORTH_STORING
     }
 
-    /// The packed nodes are the last piece.
+    /// Encodes the survey, with the packed nodes as the last piece.
     pub fn encode(&self, workers: &Workers) -> Option<Vec<Cow<'_, [u8]>>> {
         let pieces = stored::encode(self, self.held().filter_map(|held| held.scope.as_ref()), workers)?;
         Some(pieces.into_iter().map(Cow::Owned).chain([Cow::Borrowed(self.packed.as_slice())]).collect())
     }
 
-    /// Any bytes give a survey that is safe to use, or none.
+    /// Decodes a survey. Whatever the bytes are, one that it gives is safe to use.
     pub fn decode(pieces: &impl Pieces, workers: &Workers) -> Option<Self> {
         fn scopes(survey: &mut Survey) -> Vec<&mut Arc<Scope>> {
             survey.held.iter_mut().filter_map(|(_, held)| held.scope.as_mut()).collect()

@@ -1,4 +1,8 @@
-//! The walk that skips what an earlier survey still vouches for.
+//! This walk skips what an earlier survey still vouches for.
+//!
+//! It goes down from the root as the plain walk does, and records the facts of each directory that it enters. An entry
+//! is skipped, with all below it, if it needs no visit and its parent hands down the same rules as before. With an
+//! empty survey, nothing is skipped.
 
 use std::ffi::OsStr;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,7 +23,8 @@ use crate::walk::descend;
 use crate::workers::{Interrupted, Workers};
 
 impl Survey {
-    /// Walks what has changed since `earlier`. `known` may have newer readings of scopes. `None` if nothing has changed.
+    /// Walks what has changed since `earlier`, and gives `None` if nothing has. `known` may have newer readings of
+    /// scopes.
     pub fn take(tree: &Tree, earlier: &Self, known: &Trie, interrupted: Interrupted) -> Result<Option<Self>> {
         let workers = Workers::new(tree.options.threads);
         let checked = Checked::new(earlier, tree, &workers);
@@ -45,14 +50,14 @@ struct Walk<'a> {
     draft: Mutex<Draft>,
 }
 
-/// What a directory that has been entered tells its entries.
+/// A mark is what an entered directory tells its entries.
 struct Mark {
     number: u32,
-    /// Its number in the earlier survey, if it hands down the same rules as it did then.
+    /// This is its number in the earlier survey, if it hands down the same rules as it did then.
     earlier: Option<u32>,
 }
 
-/// Where a new node goes.
+/// A spot is where a new node goes.
 struct Spot<'a> {
     parent: u32,
     name: &'a OsStr,
