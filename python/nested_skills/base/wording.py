@@ -1,6 +1,10 @@
 """Small pieces of English."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 
 def counted(number: int, noun: str) -> str:

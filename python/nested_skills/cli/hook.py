@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import _thread
-import json
 import os
-import re
 import sys
 import time
 
+from ..base import quick_json
 from ..base.printable import one_line
 from ..driver.verdict import undecided
 from ..hosts.abilities import HOOK_HOSTS
@@ -89,6 +88,8 @@ class _UnreadableEvent(ValueError):
     """`event` has only the name that the text shows, and the text itself in place of a tool's arguments."""
 
     def __init__(self, why: str, host: str, text: bytes) -> None:
+        import re
+
         super().__init__(why)
         # A tool's paths stand before or after its content.
         ends = (text[:_END_BYTES] + text[_END_BYTES:][-_END_BYTES:]).decode(errors="replace")
@@ -108,7 +109,7 @@ def _read_event(words: list[str]) -> Event:
             text = text[:_END_BYTES] + text[-_END_BYTES:] + more
         raise _UnreadableEvent(f"the event is larger than {_MAX_EVENT_BYTES >> 20} MiB", words[0], text)
     try:
-        fields: Any = json.loads(text.decode(errors="surrogateescape").removeprefix("\ufeff"))
+        fields: Any = quick_json.loads(text.decode(errors="surrogateescape").removeprefix("\ufeff"))
     except (RecursionError, ValueError) as error:
         raise _UnreadableEvent(f"the event on stdin is not JSON: {error}", words[0], text) from None
     if not isinstance(fields, dict):

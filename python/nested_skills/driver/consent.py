@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
-
 from ..base.paths import real_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 _DOUBT = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
 
 
 def allows_changes(message: str) -> bool:
     """A message allows changes if it starts with the phrase, and neither asks about it nor takes it back."""
+    import re
+
     from ..toolcalls.mentions import ALLOW_CHANGES
 
     text = message.lstrip()[:10_000].casefold()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-
 from .._core import Skill
 from ..base.mount import NO_MOUNT
 from ..base.printable import one_line, size
@@ -45,7 +43,7 @@ class Driver:
         self,
         session: Session,
         *,
-        tools: Mapping[str, hints.ToolKind] | None = None,
+        tools: hints.Mapping[str, hints.ToolKind] | None = None,
         mount: hints.StrPath | None = None,
     ) -> None:
         if not isinstance(session, Session):
@@ -103,7 +101,7 @@ class Driver:
         news = self.session.search(query)
         return news.text if news else "No skill matches that. Try other words, or go on without one."
 
-    def skill_tools(self) -> list[Callable[[str], str]]:
+    def skill_tools(self) -> list[hints.Callable[[str], str]]:
         """`load_skill` and `search_skills` as plain functions, for a framework that makes tools of those."""
 
         def load_skill(name: str) -> str:
@@ -153,7 +151,7 @@ class Driver:
 
         return Guard(self.session, self.consent, self.host_skills)
 
-    def after(self, call: Touches, max_bytes: int | None = None, also: Iterable[str] = ()) -> Announcement | None:
+    def after(self, call: Touches, max_bytes: int | None = None, also: hints.Iterable[str] = ()) -> Announcement | None:
         """What a call wrote always reveals its skills, and so do the paths in `also`. The rest may be a survey."""
         if call.may_change_more:
             from . import watch
@@ -191,7 +189,7 @@ class Driver:
         text: str,
         *,
         is_users: bool = True,
-        files: Iterable[str] = (),
+        files: hints.Iterable[str] = (),
         directory: str | None = None,
         max_bytes: int | None = None,
     ) -> Additions:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from .. import _core
 from ..base.folders import project_root
 from ..base.paths import is_within, real_path
@@ -41,6 +39,7 @@ class Project:
         self.directory = real_path(directory)
         """Where the agent started."""
         self.root = real_path(root) if root else project_root(directory)
+        self._usage: UsageLog | None = None
         self._trust = Trust()
         self.trusted = self._trust.lacking(self.root) is None
         self.fault: ConfigError | None = None
@@ -90,14 +89,11 @@ class Project:
         # An untrusted folder may be anything, such as `/`, so it is never walked.
         return open_session(index or self.root, settings, state, may_walk=self.trusted)
 
-    @cached_property
-    def _usage(self) -> UsageLog:
-        from .usage import UsageLog
-
-        return UsageLog(self.root, self.host)
-
     def _recording(self, also: Callable[[Event], object] | None) -> Callable[[Event], None]:
         def record(event: Event) -> None:
+            from .usage import UsageLog
+
+            self._usage = self._usage or UsageLog(self.root, self.host)
             self._usage.record(event)
             if also:
                 also(event)

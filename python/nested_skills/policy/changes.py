@@ -8,7 +8,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 
 from ..base.mount import NO_MOUNT, Mount
 from ..base.paths import is_link, upward
@@ -18,6 +17,8 @@ from .protected import Protected, has_skill_file, is_host_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from .._core import Index
     from ..toolcalls.touches import Touches
 

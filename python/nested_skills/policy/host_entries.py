@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
-from collections.abc import Iterator
 
 from .. import _core
+from ..base import quick_json
 from ..base.folders import PROJECT_FILE
 from ..errors import SkillFileError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 HOST_FILES = (
     *(".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json"),
@@ -39,6 +41,8 @@ def present_text(file: str) -> str:
 
 def plain_json(text: str) -> str:
     """Without the comments and trailing commas that some hosts allow."""
+    import re
+
     return re.sub(_STRING_OR_EXTRA, r"\1", text)
 
 
@@ -56,16 +60,22 @@ def our_entries(file: str, text: str) -> list[object]:
         if "nested" not in text and "\\u" not in text and not any(switch in text for switch in _SWITCHES):
             return []
         plain = plain_json(text)
-        entries = list(_within(json.loads(plain), ()))
+        entries = list(_within(quick_json.loads(plain), ()))
     except (RecursionError, ValueError):
-        return [text] if re.search(_OURS, text[:100_000]) else []
+        return [text] if _names_us(text[:100_000]) else []
     # Some hosts ignore a file that has comments, and opencode's may have them.
     return [*entries, plain == text or "opencode" in file] if entries else []
 
 
+def _names_us(text: str) -> bool:
+    import re
+
+    return re.search(_OURS, text) is not None
+
+
 def _within(value: object, place: tuple[object, ...]) -> Iterator[object]:
     """Each entry with its place: the keys that lead to it, and the plain values beside them, such as a matcher."""
-    if isinstance(value, str) and re.search(_OURS, value[:10_000]) and "permissions" not in place:
+    if isinstance(value, str) and _names_us(value[:10_000]) and "permissions" not in place:
         yield place, value
     elif isinstance(value, list):
         for item in value:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
 
 from .. import _core
 from ..base.folders import PROJECT_FILE, global_container, state_home, trust_file, user_file, user_folder
@@ -69,6 +68,7 @@ class Protected:
         self._seen_folders: set[str] = set()
         self._searched: set[str] = set()
         self._links: set[str] = set()
+        self._ours = self._our_places()
 
     def spellings(self, path: str) -> list[str]:
         """The path with more and more of its links resolved, as a container may lie between two. The last is real."""
@@ -172,8 +172,7 @@ class Protected:
         """A project may itself lie in a container, when it is a skill under development."""
         return _comparable(path.removeprefix(self._root.rstrip(os.sep) if is_within(path, self._root) else ""))
 
-    @cached_property
-    def _ours(self) -> tuple[str, ...]:
+    def _our_places(self) -> tuple[str, ...]:
         ours = [user_folder(), user_file(), trust_file(), state_home(), os.path.join(self._root, PROJECT_FILE)]
         if os.path.isabs(caches := os.environ.get("XDG_CACHE_HOME", "")):
             ours.append(os.path.join(caches, "nested-skills"))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-
 from .._core import Skill
 from ..base.log import log
 from ..base.printable import size
@@ -15,7 +13,9 @@ from .state import DESCRIBED, IN_OPENING, POINTED_AT, key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..settings.types import EventKind
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+
+    from ..settings.types import EventKind, Known
     from ..text.layout import Layout, Occasion
 
 _MOST_SCOPES_WORKED_IN_AT_ONCE = 3
@@ -40,7 +40,7 @@ class Announcer:
         surveyed: list[str],
         is_write: bool,
         max_bytes: int | None,
-        known: Callable[[Skill], bool] | None,
+        known: Known | None,
     ) -> Announcement | None:
         """The places in `surveyed` reveal their skills too, unless they lie in many scopes."""
         self._view.check([*revealed, *surveyed])
@@ -63,9 +63,7 @@ class Announcer:
         covering = dict.fromkeys(skill for place in places for skill in self._view.gated(place))
         return self._listing.visible(skill for skill in covering if not self._state.knows(skill))
 
-    def _too_many_scopes(
-        self, surveyed: list[str], revealed: list[str], known: Callable[[Skill], bool] | None
-    ) -> list[Skill]:
+    def _too_many_scopes(self, surveyed: list[str], revealed: list[str], known: Known | None) -> list[Skill]:
         """The hidden skills that a survey spans; none if the call is no survey."""
         if len(surveyed) <= _MOST_SCOPES_WORKED_IN_AT_ONCE:
             return []
@@ -106,7 +104,7 @@ class Announcer:
 
         return of_deleted([self._listing.names.shown(key) or key[1] for key in gone])
 
-    def _reveal(self, places: list[str], known: Callable[[Skill], bool] | None) -> list[Skill]:
+    def _reveal(self, places: list[str], known: Known | None) -> list[Skill]:
         """Notes the touch, and gives the skills that are news, the deepest first."""
         for place in places:
             covering = self._view.gated(place)
@@ -116,7 +114,7 @@ class Announcer:
         news = sorted(self._news_at(places), key=lambda skill: -(skill.scope or "").count("/") - skill.is_nested)
         return self._less_known(news, known)
 
-    def _less_known(self, skills: list[Skill], known: Callable[[Skill], bool] | None) -> list[Skill]:
+    def _less_known(self, skills: list[Skill], known: Known | None) -> list[Skill]:
         """What the host shows by itself is no news, and its name is taken."""
         hosts = dict.fromkeys(filter(known, skills)) if known else {}
         for skill, name in self._listing.names.propose(skill for skill in hosts if skill.is_nested).items():
@@ -179,9 +177,7 @@ class Announcer:
             self._state.marks.add(key_of(entry.skill), DESCRIBED)
         self._report(kind, entry.skill, cause)
 
-    def opening(
-        self, max_bytes: int | None, known: Callable[[Skill], bool] | None, may_walk: bool
-    ) -> Announcement | None:
+    def opening(self, max_bytes: int | None, known: Known | None, may_walk: bool) -> Announcement | None:
         """The start, in one message. Later, the root and global skills that have appeared or changed since."""
         listing, state = self._listing, self._state
         is_first = not state.is_opened
@@ -230,7 +226,7 @@ class Announcer:
         return self._state.scope_table
 
     def found(
-        self, skills: Sequence[Skill], occasion: Occasion, max_bytes: int | None, known: Callable[[Skill], bool] | None
+        self, skills: Sequence[Skill], occasion: Occasion, max_bytes: int | None, known: Known | None
     ) -> Announcement | None:
         """A search's results or a suggestion. The model asked for the first, so it takes nothing of the budget."""
         from ..text import drafts

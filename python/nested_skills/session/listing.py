@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
 from .._core import Skill
 from ..base.log import log
 from ..base.mount import Mount
@@ -13,6 +11,10 @@ from ..settings.options import Settings
 from ..text.entry import Entry, description_of
 from .names import Names
 from .state import DESCRIBED, Key, SessionState, checksum, key_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
 
 _SCOPES_KEPT_BY_A_COMPACTION = 8
 
@@ -42,7 +44,8 @@ class Listing:
     @property
     def how_to_search(self) -> str:
         usual = "call search_skills" if self.settings.has_catalog else "run: nested-skills search --by model QUERY"
-        return f"To find a skill by topic, {self.settings.search_with or usual}"
+        chosen = self.settings.search_with
+        return f"To find a skill by topic, {(chosen() if callable(chosen) else chosen) or usual}"
 
     def visible(self, skills: Iterable[Skill]) -> list[Skill]:
         """Those that the model may hear of."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
-
 from .._core import Skill
 from ..base.printable import one_line
 from ..discovery.view import View
 from ..policy.access import Access
 from ..settings.options import Settings
 from .state import Key, SessionState, key_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container, Iterable
 
 _EVERYWHERE = ("", ".")
 _THE_HOSTS = ("", "")

@@ -6,7 +6,6 @@ import errno
 import os
 import time
 from _thread import RLock
-from collections.abc import Callable, Iterable, Mapping
 
 from .. import _core
 from .._core import Index, Skill
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
     from .announcing import Announcer
     from .lookup import Lookup
 
-Known = Callable[[Skill], bool]
 _LOG_LINES = {"loaded": "loaded {id} {cause}", "refused": "refused {id}: {cause}"}
 _MOST_RESULTS = 50
 _NO_BUDGET = 2**40
@@ -119,8 +117,8 @@ class Session:
         self,
         *paths: hints.StrPath,
         max_bytes: int | None = None,
-        known: Known | None = None,
-        surveyed: Iterable[hints.StrPath] = (),
+        known: hints.Known | None = None,
+        surveyed: hints.Iterable[hints.StrPath] = (),
         written: bool = False,
     ) -> Announcement | None:
         """Reveal the skills that cover `paths`, and announce those that are new. `None` if there are none.
@@ -136,13 +134,13 @@ class Session:
         with self._lock:
             return self._announcer().touch(revealed, others, written, max_bytes, known)
 
-    def _places(self, paths: Iterable[hints.StrPath]) -> list[str]:
+    def _places(self, paths: hints.Iterable[hints.StrPath]) -> list[str]:
         """Those of `paths` that are below the root, relative to it."""
         absolute = (os.path.join(self.directory, os.fsdecode(path)) for path in paths)
         return list(filter(None, dict.fromkeys(map(self.index.locate, filter(is_nameable, absolute)))))
 
     def opening(
-        self, *, max_bytes: int | None = None, known: Known | None = None, scope_table: bool = False
+        self, *, max_bytes: int | None = None, known: hints.Known | None = None, scope_table: bool = False
     ) -> Announcement | None:
         """With `has_catalog=False`, announce what a catalog would list. It is one message, with no rest to follow.
 
@@ -162,7 +160,9 @@ class Session:
         self._view.read_all()
         return self.index._search(query, limit, self._is_visible, None) if self.index.walked else []
 
-    def suggest(self, message: str, *, max_bytes: int | None = None, known: Known | None = None) -> Announcement | None:
+    def suggest(
+        self, message: str, *, max_bytes: int | None = None, known: hints.Known | None = None
+    ) -> Announcement | None:
         """One to three skills for a user's message, only if their match stands out, and each once a conversation."""
         if not self.settings.suggest or self.settings.mode == "off" or not message.strip():
             return None
@@ -176,7 +176,7 @@ class Session:
             fresh = [skill for skill in skills if key_of(skill) not in self._state.suggested | self._state.loaded]
             return self._announcer().found(fresh, "suggestion", max_bytes, known) if fresh else None
 
-    def _page_of_rest(self, paths: Iterable[str], page: int) -> tuple[str, bool]:
+    def _page_of_rest(self, paths: hints.Iterable[str], page: int) -> tuple[str, bool]:
         with self._lock:
             return self._announcer().page_of_rest(self._places(paths), page)
 
@@ -355,7 +355,7 @@ class Session:
         return f"<Session in {self.index.location!r}>"
 
 
-def settings_for(source: Index | hints.StrPath, options: Mapping[str, object]) -> Settings:
+def settings_for(source: Index | hints.StrPath, options: hints.Mapping[str, object]) -> Settings:
     """A caller's options, checked. An index has been read already, so it takes none for discovery."""
     settings = Settings(options, DISCOVERY | SESSION | PROGRAM)
     if isinstance(source, Index) and (misplaced := settings.given(DISCOVERY)):

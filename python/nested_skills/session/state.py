@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from binascii import a2b_base64, b2a_base64, crc32
-from collections.abc import Iterable
 
 from .._core import Skill
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
 Key = tuple[str, str]

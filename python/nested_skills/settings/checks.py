@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
 
 from .._core import DIAGNOSTIC_CODES
 from ..base.wording import did_you_mean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 VERDICTS = ("allow", "ask", "deny")
@@ -63,6 +63,10 @@ def function(name: str, value: object) -> object:
     if not callable(value):
         raise TypeError(f"{name} must be a function, not {value!r}")
     return value
+
+
+def text_or_function(name: str, value: object) -> object:
+    return value if callable(value) else text(name, value)
 
 
 def flag_or_function(name: str, value: object) -> object:

@@ -117,7 +117,9 @@ class ProgramSettings(Options):
         None, optional(checks.function), 'gives a skill None, or "off", "manual" or "name-only" and the setting\'s name'
     )
     has_catalog: bool = option(True, checks.flag, "False for a host whose catalog and skill tool cannot be set")
-    search_with: str = option("", checks.text, "how the model searches for skills, if not: call search_skills")
+    search_with: str | Callable[[], str] = option(
+        "", checks.text_or_function, "how the model searches for skills, if not: call search_skills"
+    )
     on_event: Callable[[Event], object] | None = option(None, optional(checks.function), "is given each `Event`")
     live: bool = option(True, checks.flag, "False reads the skills once, bodies too")
 

@@ -14,14 +14,19 @@ __all__ = [
     "Any",
     "Ask",
     "By",
+    "Callable",
     "ConversationOptions",
     "DiscoverOptions",
     "EventKind",
+    "Iterable",
+    "Known",
     "Literal",
+    "Mapping",
     "Mode",
     "OnConflict",
     "Path",
     "Rules",
+    "Sequence",
     "SessionOptions",
     "StrPath",
     "ToolKind",
@@ -37,6 +42,8 @@ EventKind: TypeAlias = Literal["announced", "suggested", "injected", "loaded", "
 ToolKind: TypeAlias = Literal["read", "write", "search", "patch", "shell"]
 Rules: TypeAlias = Mapping[str, str] | Callable[[Skill], str]
 Ask: TypeAlias = Callable[[Skill], bool]
+Known: TypeAlias = Callable[[Skill], bool]
+"""Whether a host shows the model a skill by itself."""
 Switch: TypeAlias = tuple[Literal["name-only", "manual", "off"], str]
 """What a host's own settings make of a skill, and which setting that is."""
 SkillSwitch: TypeAlias = Callable[[Skill], Switch | None]
@@ -78,7 +85,7 @@ class ConversationOptions(TypedDict, total=False):
     host_listed: Callable[[], Iterable[Skill]] | None
     host_switch: SkillSwitch | None
     has_catalog: bool
-    search_with: str
+    search_with: str | Callable[[], str]
     on_event: Callable[[Event], object] | None
     live: bool
 

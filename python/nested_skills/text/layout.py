@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
 
 from ..base.printable import one_line, size
 from ..base.wording import counted
@@ -12,6 +11,7 @@ from .escaping import attribute, without_tags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping, Sequence
     from typing import Literal
 
     Occasion = Literal["touch", "write", "search", "suggestion"]

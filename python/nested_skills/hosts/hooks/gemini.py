@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
 
 from ... import _core
 from ...base.folders import home_folder
@@ -14,7 +13,7 @@ from .host import MAX_CONTEXT_BYTES, HookHost, for_system, off_by_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     from ...settings.types import SkillSwitch
     from .host import Json

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
-from ...base import shells
+from ...base import quick_json
 from ...base.folders import expand_home
 from ..abilities import HOSTS
 from .host_settings import HostSettings
@@ -108,10 +107,12 @@ class HookHost:
         return {"systemMessage": message}
 
     def encoded(self, reply: Json) -> str:
-        return json.dumps(reply)
+        return quick_json.dumps(reply)
 
     def our_command(self) -> str:
         """What the model writes in this host's shell to run `nested-skills`."""
+        from ...base import shells
+
         if shells.is_on_path():
             return shells.COMMAND
         python = shells.starting(sys.executable, "powershell" if sys.platform == "win32" else "sh")

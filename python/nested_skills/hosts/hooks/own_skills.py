@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
 
 from ... import _core
 from ..._core import Skill
@@ -13,6 +12,10 @@ from ...driver.host_skills import HostSkills
 from ...driver.project import Project
 from ...toolcalls.touches import Touches
 from .host import HookHost
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
 
 
 class OwnSkills(HostSkills):

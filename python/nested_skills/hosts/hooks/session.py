@@ -6,7 +6,6 @@ import time
 from binascii import crc32
 
 from ..._core import Skill
-from ...driver.driver import Driver
 from ...driver.project import Project
 from ...session.state import Marks, checksum, key_of
 from ...text.announcement import Announcement
@@ -52,15 +51,12 @@ class HookSession:
         """For the model."""
         self.messages: list[str] = []
         """For the user."""
-        self._driver = project.driver(
-            record.session or None, has_catalog=False, search_with=how_to_search(event.host), or_afresh=True
+        # Few replies say how to search, and finding our command on PATH takes time.
+        self.driver = project.driver(
+            record.session or None, has_catalog=False, search_with=lambda: how_to_search(event.host), or_afresh=True
         )
-        self._driver.consent = shared.consent()
-        self._driver.host_skills = self._own = _OwnOrLasting(event, project, record.lasting)
-
-    @property
-    def driver(self) -> Driver:
-        return self._driver
+        self.driver.consent = shared.consent()
+        self.driver.host_skills = self._own = _OwnOrLasting(event, project, record.lasting)
 
     def handle(self, is_subagent: bool) -> None:
         event = self._event
@@ -72,8 +68,8 @@ class HookSession:
             self._start()
         elif event.kind == "prompt" and not self._is_repeat():
             self._prompt()
-        self._record.session, self._record.lasting = self._driver.session.state(), self._own.lasting.packed()
-        self._shared.keep(self._driver.consent)
+        self._record.session, self._record.lasting = self.driver.session.state(), self._own.lasting.packed()
+        self._shared.keep(self.driver.consent)
 
     def _is_repeat(self) -> bool:
         """Codex runs both a global and a project hook, and the second must neither repeat nor undo the first."""
@@ -84,7 +80,7 @@ class HookSession:
         return crc32(ascii(self._event.fields).encode())
 
     def _forget(self, keep_touched: bool = True) -> None:
-        self._driver.session.compacted(keep_touched=keep_touched)
+        self.driver.session.compacted(keep_touched=keep_touched)
         self._record.owed, self._record.last_event, self._own.lasting = [], [], Marks()
 
     def _start(self) -> None:
@@ -92,13 +88,13 @@ class HookSession:
         if source not in ("resume", "fork"):
             self._forget(keep_touched=source == "compact")
         elif not self._host.resume_keeps_all_context:
-            self._driver.session.compacted()
-        self._tell(self._driver.opening(self._room))
+            self.driver.session.compacted()
+        self._tell(self.driver.opening(self._room))
         self._record.last_event = [self._mark(), time.time()]
 
     def _prompt(self) -> None:
         typed = self._event.typed
-        additions = self._driver.read_message(
+        additions = self.driver.read_message(
             typed or "", is_users=typed is not None, directory=self._event.cwd, max_bytes=self._room
         )
         self.context += filter(None, additions.invoked.values())
@@ -109,12 +105,12 @@ class HookSession:
 
     def _after_tool(self) -> None:
         event, record = self._event, self._record
-        if pointers := list(filter(None, map(self._driver.pointer_to, self._host.unknown_skills(event)))):
+        if pointers := list(filter(None, map(self.driver.pointer_to, self._host.unknown_skills(event)))):
             self.context += pointers
             return
-        call = self._driver.read_call(event.tool, event.arguments, self._host.call_directory(event))
+        call = self.driver.read_call(event.tool, event.arguments, self._host.call_directory(event))
         call.paths += record.owed
-        news = self._driver.after(call, self._room)
+        news = self.driver.after(call, self._room)
         # If the host drops or cuts this reply, the next one stands in for it.
         is_lost = self._room < _LEAST_USEFUL_ROOM and (news is None or bool(news.omitted))
         record.owed, record.last_event = list(dict.fromkeys(call.paths))[:1000] if is_lost else [], []
