@@ -12,7 +12,7 @@ import pytest
 import nested_skills as ns
 from agent_hosts import Claude, Codex, Copilot, Gemini, read, say
 from fixtures import COMMAND, build, git, skill
-from nested_skills.install.installers import HOSTS
+from nested_skills.install.installers import INSTALLABLE_HOSTS
 from opencode_hosts import Opencode, Opencode2
 
 KINDS = [Opencode, Opencode2, Codex, Gemini, Claude, Copilot]
@@ -30,7 +30,7 @@ def origin(tmp_path_factory):
     """The team's repository, set up for every agent at once."""
     home, project = tmp_path_factory.mktemp("first-home"), tmp_path_factory.mktemp("origin")
     git(build(project, skill("api/.agents/skills/migrate", "API-NEWS"), {"api/a.ts": "A-TEXT\n"}), "init")
-    nested_skills(COMMAND, home, project, "install", *HOSTS, "--shared", "--source", SOURCE)
+    nested_skills(COMMAND, home, project, "install", *INSTALLABLE_HOSTS, "--shared", "--source", SOURCE)
     git(project, "add", ".")
     git(project, "commit", "-m", "Set up nested skills")
     return project

@@ -343,3 +343,13 @@ def test_the_command_revokes_and_lists(umbrella):
     run("trust", backend)
     assert f"Still trusted, by its own rule: {backend}" in run("trust", "--revoke", cwd=umbrella).stdout
     assert {"path": str(umbrella), "trusted": False} in json.loads(run("trust", "--list", "--json").stdout)["folders"]
+
+
+def test_a_remembered_answer_ends_when_the_store_changes(root):
+    file = str(build(root, skill("api/.agents/skills/lint")) / "api/.agents/skills/lint/SKILL.md")
+    check = Trust()
+    assert not check.remembered(file)
+    ns.trust(root)
+    assert check.remembered(file)
+    ns.revoke_trust(root / "api")
+    assert not check.remembered(file)

@@ -21,7 +21,7 @@ from nested_skills.errors import SkillError
 from nested_skills.hosts.abilities import HOOK_HOSTS
 from nested_skills.hosts.hooks import hook_host
 from nested_skills.hosts.hooks.answer import answer
-from nested_skills.hosts.hooks.event import Event
+from nested_skills.hosts.hooks.event import HookEvent
 from nested_skills.hosts.mcp.server import SkillServer
 from nested_skills.hosts.opencode.adapter import Adapter
 from nested_skills.hosts.serve.service import Service
@@ -87,7 +87,7 @@ class DriverPlayer(Player):
 
 class _InProcess(hook_events.Conversation):
     def reply_to(self, event):
-        reply = answer(Event(hook_host(self.host), json.loads(event)))
+        reply = answer(HookEvent(hook_host(self.host), json.loads(event)))
         return hook_events.Reply(SimpleNamespace(returncode=0, stderr="", stdout=json.dumps(reply)))
 
 
@@ -141,7 +141,7 @@ class ServePlayer(Player):
         self.service.call("start", {"version": 1, "directory": str(self.root)})
 
     def notices(self):
-        return self.service.notices()
+        return self.service.take_notices()
 
     def _prompt(self):
         return "\n".join(self._send(method)["text"] for method in ("catalog", "scope_table"))

@@ -7,7 +7,7 @@ import pytest
 import nested_skills as ns
 from fixtures import build
 from nested_skills.hosts.hooks import hook_host
-from nested_skills.hosts.hooks.event import Event
+from nested_skills.hosts.hooks.event import HookEvent
 from nested_skills.toolcalls import paths, touches
 
 
@@ -59,7 +59,7 @@ def test_drive_letters(root, monkeypatch):
 @pytest.mark.parametrize(("host", "tool"), [("codex", "PowerShell"), ("copilot", "PowerShell"), ("claude", "Bash")])
 def test_on_windows_some_hosts_run_powershell_under_the_name_bash(monkeypatch, host, tool):
     monkeypatch.setattr(paths, "ON_WINDOWS", True)
-    assert Event(hook_host(host), {"tool_name": "Bash"}).tool == tool
+    assert HookEvent(hook_host(host), {"tool_name": "Bash"}).tool == tool
 
 
 @pytest.mark.parametrize(

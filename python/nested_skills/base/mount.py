@@ -14,8 +14,6 @@ class Mount:
     Unless `is_here`, the root is only a name, and its files are on another machine.
     """
 
-    _is_here = True  # for pickles of version 0.1
-
     def __init__(self, root: str = "", path: str | None = None, is_here: bool = True) -> None:
         self._root, self._is_here = root, is_here
         self._path = None if path is None or path == root else posixpath.normpath(path)

@@ -52,6 +52,8 @@ def is_link(path: str) -> bool:
 
 def walk(top: str) -> Iterator[tuple[str, list[str], list[str]]]:
     """As `os.walk`, but it enters no link: neither a junction, nor `top` itself."""
-    for parent, folders, files in () if is_link(top) else os.walk(top):
+    if is_link(top):
+        return
+    for parent, folders, files in os.walk(top):
         yield parent, folders, files
         folders[:] = [name for name in folders if not is_link(os.path.join(parent, name))]

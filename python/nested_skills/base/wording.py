@@ -12,7 +12,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def first_few(names: list[str], limit: int) -> str:
-    return ", ".join(names[:limit] + ["…"] * (len(names) > limit))
+    return ", ".join([*names[:limit], "…"] if len(names) > limit else names)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 from .._core import MAX_FILE_BYTES
 from ..base.printable import one_line
@@ -13,7 +14,6 @@ from .flags import whole_number
 from .manage import add_destination, index_and_scope
 from .output import print_lines, short_path
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Iterator
@@ -91,7 +91,7 @@ def _shown(preview: Preview) -> Iterator[Line]:
     yield _field("Name", preview.name)
     yield _field("Description", " ".join(preview.description.split("\n")))
     for at, file in enumerate(preview.files):
-        details = counted(len(file.data), "byte") + ", executable" * file.executable
+        details = counted(len(file.data), "byte") + (", executable" if file.executable else "")
         yield _field("" if at else "Files", f"{file.path} ({details})")
     for at, path in enumerate(preview.left_out):
         yield _field("" if at else "Leaves out", path)

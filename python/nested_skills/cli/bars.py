@@ -25,7 +25,7 @@ class Bars:
         while cell_len(label) > width:
             label = f"…{label[2:]}"
         longest = 8 * max(1, self._bar_width - len(note))
-        eighths = min(longest, max(figure > 0, round(8 * self._bar_width * figure / (full or 1))))
+        eighths = min(longest, max(1 if figure else 0, round(8 * self._bar_width * figure / (full or 1))))
         bar = "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
         padding = " " * (width - cell_len(label))
         return [(f"  {guide}", "dim"), (f"{label}{padding} {figure:>9,} ", ""), (bar, colour), (note, "dim")]

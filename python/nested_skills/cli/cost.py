@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from typing import TYPE_CHECKING
 
 from ..hosts.abilities import HOOK_HOSTS
 from ..settings.options import SESSION, Settings
@@ -11,9 +12,8 @@ from .dispatch import UsageError
 from .flags import add_json, add_session, whole_number
 from .output import complain, print_diagnostics, print_json_lists, print_lines
 from .outside import point_out_files_outside
-from .project import Project
+from .project import CommandProject
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Iterator
@@ -52,7 +52,7 @@ def run_cost(arguments: Namespace) -> int:
     from ..costs.report import SkillCost
     from .cost_picture import picture
 
-    project = Project(arguments)
+    project = CommandProject(arguments)
     index = project.discover()
     scenario = {name: value for name in _SCENARIO if (value := getattr(arguments, name)) is not None}
     settings, host = _under_host(arguments.host, project.root, Settings(project.settings.given(SESSION)))
@@ -81,13 +81,13 @@ def _under_host(name: str | None, root: str, settings: Settings) -> tuple[Settin
     if name not in HOOK_HOSTS:
         return settings, HostFacts(name) if name else None
     from ..hosts.hooks import hook_host
-    from ..hosts.hooks.event import Event
+    from ..hosts.hooks.event import HookEvent
     from ..hosts.hooks.own_skills import OwnSkills
     from ..hosts.hooks.session import how_to_search, room_for
 
     host = hook_host(name)
-    start = Event(host, {"hook_event_name": "SessionStart", "cwd": root}, root)
-    after_a_tool = Event(host, {"cwd": root, "tool_response": {}}, root)
+    start = HookEvent(host, {"hook_event_name": "SessionStart", "cwd": root}, root)
+    after_a_tool = HookEvent(host, {"cwd": root, "tool_response": {}}, root)
     project = start.project(root)
     own = OwnSkills(host, project)
     facts = HostFacts(name, lambda skill: own.shows(skill, None), room_for(start), room_for(after_a_tool))

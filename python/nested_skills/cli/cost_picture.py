@@ -24,8 +24,9 @@ def picture(report: CostReport) -> list[Line]:
     head, foot = list(painter.headline()), [*painter.caching(), *painter.notes()]
     # Two headings, the line that counts the scopes left out, and the shell's prompt.
     room = rows - len(head) - len(foot) - 4
-    is_roomy = room >= 12
-    room -= 3 * is_roomy
+    # A tall screen has a blank line between the four sections.
+    spacer: list[Line] = [[]] if room >= 12 else []
+    room -= 3 * len(spacer)
     skills = max(1, min(_MOST_SKILLS, room // 3))
     sections = [
         head,
@@ -33,7 +34,6 @@ def picture(report: CostReport) -> list[Line]:
         list(painter.skills(skills)),
         foot,
     ]
-    spacer: list[Line] = [[]] * is_roomy
     return [line for section in sections if section for line in (*spacer, *section)][len(spacer) :]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from .. import _core
 from ..base.atomic import why_not_writable
@@ -10,13 +11,13 @@ from ..base.folders import holds_home
 from ..base.paths import real_path
 from ..base.shells import quoted
 from ..base.wording import counted
-from ..discovery.validation import broken_skills, unmatched_keys
+from ..discovery.validation import count_broken_skills, unmatched_keys
 from ..driver.project import Project
 from ..errors import SkillError
 from ..hosts import abilities
 from ..hosts.hooks import hook_host
 from ..hosts.hooks.records import state_folder
-from ..install.installers import HOSTS, installer
+from ..install.installers import INSTALLABLE_HOSTS, installer
 from ..install.place import Place
 from ..install.programs import find_program
 from ..policy.trust import Trust, folder_to_trust
@@ -25,7 +26,6 @@ from .flags import add_json, add_root
 from .output import print_json, print_lines
 from .project import root_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
@@ -51,8 +51,8 @@ def configure_doctor(parser: ArgumentParser) -> None:
 
 def run_doctor(arguments: Namespace) -> int:
     root, trust = root_of(arguments), Trust()
-    trusted = trust.lacking(root) is None
-    checkups = [_examine(host, root, trusted) for host in HOSTS]
+    trusted = trust.covers(root)
+    checkups = [_examine(host, root, trusted) for host in INSTALLABLE_HOSTS]
     problems = [trust.problem] if trust.problem else []
     if not trusted and not problems and any(checkup.installed for checkup in checkups):
         wanted = folder_to_trust(root, real_path(".")) or root
@@ -65,7 +65,7 @@ def run_doctor(arguments: Namespace) -> int:
     try:
         index = Project(root, root).checked().session().index
         index = index if holds_home(root) else index.refresh()
-        broken = broken_skills(index)
+        broken = count_broken_skills(index)
         if trusted and index.walked:
             warnings = unmatched_keys(index, read_project_file(root))
     except ValueError as error:

@@ -6,7 +6,7 @@ import os
 
 from .. import _core
 from ..base.folders import PROJECT_FILE
-from ..base.paths import is_within, real_path, upward
+from ..base.paths import real_path, upward
 from ..driver.project import Project
 from ..hosts.switches import HostSwitch
 from ..policy.permissions import permission
@@ -14,7 +14,7 @@ from ..policy.trust import trust_rules
 from ..settings.checks import VERDICTS
 from .dispatch import UsageError
 from .flags import settings_of
-from .project import root_of
+from .project import root_of, start_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def model_session(arguments: Namespace, host: str | None = None, has_catalog: bo
     if settings_of(arguments).given():
         raise UsageError(f"--by model takes no options for discovery or the session; set them in {PROJECT_FILE}")
     root, here = root_of(arguments), real_path(".")
-    project = Project(here if is_within(here, root) else root, root).checked()
+    project = Project(start_in(root), root).checked()
     project.settings = project.settings.replace(host_switch=HostSwitch(host, project.root, project.directory))
     return project.session(permissions=_OtherProjects(project.root, here), has_catalog=has_catalog)
 

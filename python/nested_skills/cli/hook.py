@@ -12,7 +12,7 @@ from ..base.printable import one_line
 from ..driver.verdict import undecided
 from ..hosts.abilities import HOOK_HOSTS
 from ..hosts.hooks import hook_host
-from ..hosts.hooks.event import Event
+from ..hosts.hooks.event import HookEvent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,27 +51,28 @@ def hook(words: list[str], is_whole_process: bool = False) -> None:
 
         reply = answer(event)
     except (Exception, KeyboardInterrupt) as error:
-        message = one_line(f"nested-skills hook: {error or type(error).__name__}")
+        why = one_line(str(error) or type(error).__name__)
+        message = f"nested-skills hook: {why}"
         _write(2, message)
         event = error.event if isinstance(error, _UnreadableEvent) else event
         if event is None:
             return
         # Most hosts do not show stderr. A start is rare enough not to nag.
-        reply = {"systemMessage": message} if event.name == "SessionStart" else _undecided(event, message)
+        reply = {"systemMessage": message} if event.name == "SessionStart" else _undecided(event, why)
     if is_whole_process:
         _LAST_WORD.acquire()
     if reply:
         _write(1, event.host.encoded(reply))
 
 
-def _undecided(event: Event, why: str) -> Json:
+def _undecided(event: HookEvent, why: str) -> Json:
     from ..hosts.hooks.before import reply_for
 
     call = [event.tool, event.arguments] if event.tool else str(event.arguments)
-    return reply_for(event, undecided(call, why.removeprefix("nested-skills hook: "))) if event.kind == "before" else {}
+    return reply_for(event, undecided(call, why)) if event.kind == "before" else {}
 
 
-def _answer_in_time(event: Event) -> None:
+def _answer_in_time(event: HookEvent) -> None:
     """A host runs the tool if its hook is late, so another thread answers if this one has not."""
 
     def stand_in() -> None:
@@ -94,10 +95,12 @@ class _UnreadableEvent(ValueError):
         # A tool's paths stand before or after its content.
         ends = (text[:_END_BYTES] + text[_END_BYTES:][-_END_BYTES:]).decode(errors="replace")
         name = re.search(r'"hook_event_name"\s*:\s*"(\w+)', ends)
-        self.event = Event(hook_host(host), {"hook_event_name": name and name[1], "tool_input": ends, "cwd": os.sep})
+        self.event = HookEvent(
+            hook_host(host), {"hook_event_name": name and name[1], "tool_input": ends, "cwd": os.sep}
+        )
 
 
-def _read_event(words: list[str]) -> Event:
+def _read_event(words: list[str]) -> HookEvent:
     root = words[2] if len(words) == 3 and words[1] in ("--root", "--within") else None
     if not words or words[0] not in HOOK_HOSTS or (len(words) > 1 and not root):
         raise ValueError(f"call it with one of {', '.join(HOOK_HOSTS)}, and at most --root DIR after that")
@@ -114,7 +117,7 @@ def _read_event(words: list[str]) -> Event:
         raise _UnreadableEvent(f"the event on stdin is not JSON: {error}", words[0], text) from None
     if not isinstance(fields, dict):
         raise ValueError("the event on stdin is not a JSON object")
-    return Event(hook_host(words[0]), fields, root, only_inside="--within" in words[1:2])
+    return HookEvent(hook_host(words[0]), fields, root, only_inside="--within" in words[1:2])
 
 
 def _write(descriptor: int, line: str) -> None:

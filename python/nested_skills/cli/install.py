@@ -14,7 +14,7 @@ from ..errors import SkillError
 from ..hosts.abilities import HOOK_HOSTS
 from ..hosts.hooks import hook_host
 from ..install import git_files
-from ..install.installers import HOSTS, installer
+from ..install.installers import INSTALLABLE_HOSTS, installer
 from ..install.place import Choices, Place, source_in, why_no_source
 from ..policy.trust import is_trusted, trust, trust_rules, untrusted_folders
 from ..settings.config import read_settings
@@ -43,7 +43,9 @@ def configure_uninstall(parser: ArgumentParser) -> None:
 
 
 def _add_arguments(parser: ArgumentParser, about_global: str, about_shared: str) -> None:
-    parser.add_argument("hosts", nargs="+", choices=HOSTS, metavar="HOST", help=", ".join(HOSTS))
+    parser.add_argument(
+        "hosts", nargs="+", choices=INSTALLABLE_HOSTS, metavar="HOST", help=", ".join(INSTALLABLE_HOSTS)
+    )
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--global", dest="for_user", action="store_true", help=about_global)
     where.add_argument("--shared", action="store_true", help=about_shared)
@@ -106,7 +108,7 @@ def _choices(arguments: Namespace, place: Place) -> Choices:
 
 
 def _earlier_source(place: Place) -> str | None:
-    for file in (file for name in HOSTS for file in _files_of(name, place)):
+    for file in (file for name in INSTALLABLE_HOSTS for file in _files_of(name, place)):
         with suppress(SkillError, OSError):
             if source := source_in(_core.read_text(file)):
                 return source

@@ -7,7 +7,7 @@ from ..policy.permissions import permission
 from .flags import add_discovery, add_json
 from .output import diagnostic_json, marks_of, print_diagnostics, print_json_lists, print_lines, skill_json
 from .outside import point_out_files_outside
-from .project import Project
+from .project import CommandProject
 from .scope_tree import branches
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ def configure_list(parser: ArgumentParser) -> None:
 
 
 def run_list(arguments: Namespace) -> int:
-    project = Project(arguments)
+    project = CommandProject(arguments)
     index = project.discover()
     at_root = {skill.name for skill in index.skills_in(".")}
     layers = project.settings.permissions

@@ -13,7 +13,7 @@ from .asking import agrees, ask, can_ask
 from .dispatch import UsageError
 from .flags import add_discovery, add_root
 from .output import complain, short_path
-from .project import Project
+from .project import CommandProject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def add_destination(parser: ArgumentParser) -> None:
 
 
 def index_and_scope(arguments: Namespace) -> tuple[_core.Index, str | None]:
-    project = Project(arguments)
+    project = CommandProject(arguments)
     if arguments.is_global:
         return _index(project), None
     if not arguments.scope:
@@ -37,7 +37,7 @@ def index_and_scope(arguments: Namespace) -> tuple[_core.Index, str | None]:
     return _index(project), next(filter(os.path.isdir, places), places[0])
 
 
-def _index(project: Project) -> _core.Index:
+def _index(project: CommandProject) -> _core.Index:
     return _core.unwalked(project.root, project.settings.for_core())
 
 
@@ -92,7 +92,7 @@ def run_share(arguments: Namespace) -> int:
     from ..manage.existing import choose_skill
     from ..manage.zed_links import share_link
 
-    skill = choose_skill(arguments.name, _index(Project(arguments)))
+    skill = choose_skill(arguments.name, _index(CommandProject(arguments)))
     print(share_link(skill), flush=True)
     if files := [os.path.relpath(file, os.path.dirname(skill.location)) for file in skill.resources()]:
         left = f"{counted(len(files), 'bundled file')} behind ({first_few(files, 5)})"
@@ -105,7 +105,7 @@ def run_open(arguments: Namespace) -> int:
 
     from ..manage.existing import choose_even_broken, open_skill
 
-    skill = choose_even_broken(arguments.name, _index(Project(arguments)))
+    skill = choose_even_broken(arguments.name, _index(CommandProject(arguments)))
     # Ctrl-C is the editor's own, and must not end it from here.
     signal.signal(signal.SIGINT, lambda *_: None)
     open_skill(skill)
@@ -122,7 +122,7 @@ def run_remove(arguments: Namespace) -> int:
     from ..manage.destination import files_in
     from ..manage.existing import choose_even_broken, links_to, others_in, remove_skill, successor
 
-    project = Project(arguments)
+    project = CommandProject(arguments)
     # A superproject's skills are another repository's to remove.
     project.settings = project.settings.replace(superproject=False)
     index = _index(project)

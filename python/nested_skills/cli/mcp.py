@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from ..base.paths import is_within, real_path
 from .flags import add_root
 from .output import complain
-from .project import root_of
+from .project import root_of, start_in
 
 
 def configure_mcp(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +14,7 @@ def configure_mcp(parser: argparse.ArgumentParser) -> None:
 
 
 def run_mcp(arguments: argparse.Namespace) -> int:
-    # Not through `Project`, which reads the project's file whether or not it is trusted.
+    # Not through `CommandProject`, which reads the project's file whether or not it is trusted.
     root = root_of(arguments)
     try:
         from ..hosts.mcp.server import SkillServer
@@ -23,6 +22,5 @@ def run_mcp(arguments: argparse.Namespace) -> int:
         # Without the SDK, or with an older one.
         complain(f"the MCP server needs its extra ({error}). Install it with: pip install 'nested-skills[mcp]'")
         return 1
-    here = real_path(".")
-    SkillServer(here if is_within(here, root) else root, root, warn=complain).run()
+    SkillServer(start_in(root), root, warn=complain).run()
     return 0

@@ -52,7 +52,7 @@ def print_json_lists(head: dict[str, Any], lists: Mapping[str, Iterable[object]]
     for key, items in lists.items():
         sys.stdout.write(f", {json.dumps(key)}: [")
         for nth, batch in enumerate(_batches(items)):
-            sys.stdout.write(", " * (nth > 0) + json.dumps(batch)[1:-1])
+            sys.stdout.write((", " if nth else "") + json.dumps(batch)[1:-1])
         sys.stdout.write("]")
     return print("}")
 

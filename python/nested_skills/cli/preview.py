@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..base.wording import counted, first_few
 from .flags import add_json, add_session
 from .output import complain, print_diagnostics, print_json, skill_json
-from .project import Project
+from .project import CommandProject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _touched_session(arguments: Namespace) -> tuple[Session, list[Announcement]]
         session = model_session(arguments)
         paths = arguments.touch
     else:
-        project = Project(arguments)
+        project = CommandProject(arguments)
         session, paths = project.session(), map(project.path, arguments.touch)
     return session, list(filter(None, map(session.touch, paths)))
 

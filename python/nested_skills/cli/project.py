@@ -8,8 +8,8 @@ import os
 from .. import _core
 from ..base.folders import project_root
 from ..base.paths import is_within, real_path
-from ..settings.config import read_settings
-from ..settings.options import DISCOVERY, INTEGRATION_DEFAULTS
+from ..policy.project_settings import project_settings
+from ..settings.options import DISCOVERY
 from .dispatch import UsageError
 from .flags import settings_of
 from .output import complain
@@ -27,8 +27,14 @@ def root_of(arguments: argparse.Namespace) -> str:
     return root
 
 
-class Project:
-    """Flags win over the project's file, and that over the user's."""
+def start_in(root: str) -> str:
+    """Where the user is; or the root, if they are outside it."""
+    here = real_path(".")
+    return here if is_within(here, root) else root
+
+
+class CommandProject:
+    """The project that a command works on. The user reads the output and no model does, so it needs no trust."""
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.root = root_of(arguments)
@@ -37,15 +43,9 @@ class Project:
             flags.check_with_core()
         except ValueError as error:
             raise UsageError(str(error)) from None
-        self.settings = INTEGRATION_DEFAULTS.overlaid(read_settings(self.root)).overlaid(flags)
-        if _core.superproject(self.root):
-            from ..policy.superproject import with_superprojects_rules
-
-            self.settings = with_superprojects_rules(self.settings, self.root, lambda _: True)
-        here = real_path(".")
-        self.directory = here if is_within(here, self.root) else self.root
-        """Where the user is; the root if they are outside it."""
-        self._here = here
+        self.settings = project_settings(self.root, flags, is_trusted=lambda _: True)
+        self.directory = start_in(self.root)
+        self._here = real_path(".")
 
     def path(self, typed: str) -> str:
         """A path as typed: from the current directory, or from the root if that is where it makes sense."""

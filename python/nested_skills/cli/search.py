@@ -7,7 +7,7 @@ from ..hosts.abilities import HOOK_HOSTS
 from .dispatch import UsageError
 from .flags import add_discovery, add_json, whole_number
 from .output import complain, print_json
-from .project import Project
+from .project import CommandProject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,14 +32,15 @@ def run_search(arguments: Namespace) -> int:
     if arguments.by == "user":
         if arguments.host:
             raise UsageError("--host needs --by model")
-        return _print(Project(arguments).discover().search(query, limit), arguments.json)
+        return _print(CommandProject(arguments).discover().search(query, limit), arguments.json)
+    from ..driver.driver import NO_MATCH
     from .for_model import model_session
 
     session = model_session(arguments, arguments.host, has_catalog=False)
     if arguments.json:
-        return _print(session._matches(query, limit), as_json=True)
+        return _print(session.matches(query, limit), as_json=True)
     news = session.search(query, limit)
-    print(news.text if news else "No skill matches that. Try other words, or go on without one.")
+    print(news.text if news else NO_MATCH)
     return 0
 
 

@@ -10,7 +10,7 @@ from ..base.wording import counted
 from ..driver.usage import KINDS, UsageLog
 from .flags import add_discovery, add_json, whole_number
 from .output import complain, print_json, print_lines
-from .project import Project
+from .project import CommandProject
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
@@ -30,7 +30,7 @@ def configure_usage(parser: ArgumentParser) -> None:
 
 
 def run_usage(arguments: Namespace) -> int:
-    project = Project(arguments)
+    project = CommandProject(arguments)
     index, now = project.discover(), int(time.time())
     counts: dict[str, Counter[str]] = defaultdict(Counter, {skill.id: Counter() for skill in index})
     first = now
@@ -49,7 +49,7 @@ def run_usage(arguments: Namespace) -> int:
     return 0
 
 
-def _tokens(project: Project, index: Index) -> dict[str, int]:
+def _tokens(project: CommandProject, index: Index) -> dict[str, int]:
     """What the line of each skill that the model can see costs."""
     from ..costs import cost
     from ..settings.options import SESSION

@@ -14,7 +14,7 @@ from ..settings.options import DISCOVERY
 from .flags import add_discovery, add_json
 from .output import complain, diagnostic_json, diagnostic_line, print_json, print_lines
 from .outside import point_out_files_outside
-from .project import Project
+from .project import CommandProject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def configure_validate(parser: ArgumentParser) -> None:
 
 
 def run_validate(arguments: Namespace) -> int:
-    project = Project(arguments)
+    project = CommandProject(arguments)
     # A project's check must not depend on who runs it.
     users_own, skill_dirs = read_settings(None), list(project.settings.skill_dirs)
     for folder in users_own.skill_dirs:

@@ -14,7 +14,7 @@ from ..discovery.explanation import explain, shadowed
 from ..policy.permissions import permission
 from .flags import add_discovery, add_json
 from .output import marks_of, print_json, print_lines, short_path, skill_json
-from .project import Project
+from .project import CommandProject
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
@@ -36,7 +36,7 @@ def configure_which(parser: ArgumentParser) -> None:
 
 
 def run_which(arguments: Namespace) -> int:
-    project = Project(arguments)
+    project = CommandProject(arguments)
     index = project.discover()
     named = [_examine(index, project, path) for path in arguments.paths if path != "-"]
     piped = _covering_ids(index, project, _read_paths()) if "-" in arguments.paths else []
@@ -55,7 +55,7 @@ def _read_paths() -> list[str]:
     return list(filter(None, text.split("\0") if "\0" in text else text.replace("\r\n", "\n").split("\n")))
 
 
-def _covering_ids(index: Index, project: Project, paths: list[str]) -> list[tuple[str, list[str]]]:
+def _covering_ids(index: Index, project: CommandProject, paths: list[str]) -> list[tuple[str, list[str]]]:
     """Ordinary files share the answer of their folder, whose links are resolved once. Globs can tell files apart."""
     has_globs = any(skill.paths for skill in index.skills)
     scopes = {folded(skill.scope) for skill in index.skills if skill.scope}
@@ -102,7 +102,7 @@ class _Report(NamedTuple):
         return report if self.found_as is None else report | {"found": bool(self.found_as), "found_as": self.found_as}
 
 
-def _examine(index: Index, project: Project, typed: str) -> _Report:
+def _examine(index: Index, project: CommandProject, typed: str) -> _Report:
     path = project.path(typed)
     place = index.locate(path)
     skills = [] if place is None else index.skills_for(place)

@@ -18,9 +18,8 @@ def changed_files(root: str, commits: int) -> list[list[str]]:
     cut_off = _commits_without_their_parents(root)
     changes: dict[str, list[str]] = {}
     files: list[str] = []
-    for item in _git(root, *_LOG.split(), f"--max-count={min(commits + len(cut_off), 2**31 - 1)}", "--", ".").split(
-        "\0"
-    ):
+    log = _git(root, *_LOG.split(), f"--max-count={min(commits + len(cut_off), 2**31 - 1)}", "--", ".")
+    for item in log.split("\0"):
         if item.startswith("/"):
             files = changes[item[1:]] = []
         elif item:

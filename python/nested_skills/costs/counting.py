@@ -14,7 +14,7 @@ from ..text.specification import xml_parts
 _TEXTS_AT_ONCE = 4096
 
 
-class Counter:
+class TokenCounter:
     def __init__(self, own: Callable[[str], int] | None) -> None:
         self._own = own
         self.name: str = _core.TOKENIZER if own is None else getattr(own, "__name__", type(own).__name__)

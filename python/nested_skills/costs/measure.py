@@ -18,7 +18,7 @@ from ..text import catalog
 from ..text.entry import Entry
 from ..text.fitting import how_many_fit
 from .caching import Reveal, Scenario
-from .counting import Counter
+from .counting import TokenCounter
 from .opened import HostFacts, Opened
 from .report import BudgetCut, Caching, CostReport, History, HostList, ScopeCost, SkillCost
 from .scopes import Scopes
@@ -60,7 +60,7 @@ class Meter:
         counter: Callable[[str], int] | None = None,
     ) -> None:
         self._index = index if index.walked else index.refresh()
-        self._settings, self._host, self._count = settings, host or HostFacts(""), Counter(counter)
+        self._settings, self._host, self._count = settings, host or HostFacts(""), TokenCounter(counter)
         # These figures are of lines, so they leave out the bodies that `inject` sends. The bills have those.
         mode = "off" if settings.mode == "off" else "announce"
         self._start = self._open(self._host, mode=mode, stable_prompt=True)

@@ -26,7 +26,7 @@ class Opened:
 
     def __init__(self, index: Index, settings: Settings, host: HostFacts) -> None:
         self.session = session = open_session(index, settings.replace(live=False))
-        self.listing = session._listing
+        self.listing = session.listing
         self._host = host
         if settings.has_catalog:
             self.text = session.catalog()

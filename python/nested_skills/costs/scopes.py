@@ -8,10 +8,11 @@ from itertools import tee
 from .._core import Skill
 from ..base.printable import size
 from ..discovery.view import depth
+from ..session.announcing import Announcer
 from ..text import catalog
 from ..text.entry import Entry
 from ..text.layout import Layout
-from .counting import Counter
+from .counting import TokenCounter
 from .opened import HostFacts, Opened
 from .report import ScopeCost
 
@@ -22,8 +23,10 @@ _HEADING_BYTES, _BYTES_FOR_A_LETTER_OF_A_SCOPE = 300, 12
 class Scopes:
     """`visible` has every skill that the model may hear of. `start` stays as it is: nothing here touches a path."""
 
-    def __init__(self, start: Opened, uncut: Opened, visible: list[Skill], host: HostFacts, count: Counter) -> None:
-        self._listing, self._announcer = start.listing, start.session._announcer()
+    def __init__(
+        self, start: Opened, uncut: Opened, visible: list[Skill], host: HostFacts, count: TokenCounter
+    ) -> None:
+        self._listing, self._announcer = start.listing, Announcer(start.listing, start.session.report)
         self._settings, self._host, self._count = start.session.settings, host, count
         self.at_start, self.at_start_uncut = count(start.text), count(uncut.text)
         self._tags = count(f"{catalog.OPEN}\n{catalog.CLOSE}")
@@ -34,7 +37,9 @@ class Scopes:
         """By scope, the skills that a touch of any of its files reveals. Hidden ones are here too, as they shadow."""
         for skill in self._listing.view.index.skills:
             if skill.is_nested:
-                self.own.setdefault(skill.scope or ".", []).extend([] if skill.paths else [skill])
+                own = self.own.setdefault(skill.scope or ".", [])
+                if not skill.paths:
+                    own.append(skill)
         self.tokens: dict[Skill, int] = {}
         """Of each visible skill's line, were its scope the first to be entered."""
         self._sizes: dict[Skill, int] = {}
@@ -63,7 +68,7 @@ class Scopes:
         scopes = list(self.at_or_above(scope))
         if len(scopes) == 1:
             return self.own[scopes[0]]
-        return self._listing.view._unshadowed(skill for each in scopes for skill in self.own[each])
+        return self._listing.view.unshadowed(skill for each in scopes for skill in self.own[each])
 
     def entered(self, scope: str) -> ScopeCost:
         news = [skill for skill in self.covering(scope) if skill in self._untold]

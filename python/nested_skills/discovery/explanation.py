@@ -10,6 +10,7 @@ from .. import _core
 from .._core import Index, Skill
 from ..base.paths import real_path
 from ..settings import hints
+from ..settings.options import index_settings
 from .validation import skill_files_at
 
 
@@ -53,12 +54,12 @@ def explain(index: Index, path: hints.StrPath) -> Explanation | None:
         if subject in (fault.path, fault.path.parent) or (around and subject.is_relative_to(fault.path))
     ]
     if skills:
-        manual = ["only the user can load it (disable-model-invocation)"] * (not skills[0].model_invocable)
+        manual = [] if skills[0].model_invocable else ["only the user can load it (disable-model-invocation)"]
         return Explanation(skills, manual + faults)
     if relative is None:
         return Explanation([], [f"it is outside the root, {index.location}"])
     if around is None:
-        containers = ", ".join(index._options()["containers"])
+        containers = ", ".join(index_settings(index).containers)
         parent = os.path.relpath(subject.parent, index.location)
         return Explanation(
             [],
@@ -80,7 +81,7 @@ def _is_stray(path: Path, skills: list[Skill]) -> bool:
 
 def _why_passed_over(index: Index, subject: Path, around: tuple[str, str], name: str | None) -> str:
     container = index.root.joinpath(*around)
-    ignored = {entry.lstrip("!").rstrip("/"): not entry.startswith("!") for entry in index._options()["ignore"]}
+    ignored = {entry.lstrip("!").rstrip("/"): not entry.startswith("!") for entry in index_settings(index).ignore}
     for folder in reversed([subject, *subject.parents]):
         if folder.is_relative_to(container) and folder != container:
             if folder.name in ("node_modules", ".git"):

@@ -109,7 +109,7 @@ def files_outside(index: _core.Index) -> list[str]:
     return [file for file in files if not _is_within(real[file], loaded)]
 
 
-def broken_skills(index: _core.Index) -> int:
+def count_broken_skills(index: _core.Index) -> int:
     """How many skills an error keeps from loading."""
     return len({fault.path for fault in index.diagnostics if fault.severity == "error"})
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import time
 
 from .. import _core
 from ..base.log import log
 from ..base.paths import is_nameable
-from ..settings.options import for_core
+from ..settings.options import for_core, index_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,28 @@ if TYPE_CHECKING:
     from ..settings.types import StrPath
 
 
+class _OneReading:
+    """A `with` block within which the whole tree is read at most once. Blocks may be nested."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.is_done = False
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *exception: object) -> None:
+        self.depth -= 1
+        if not self.depth:
+            self.is_done = False
+
+
 class View:
+    """Holds the latest index of a tree, and reads as little of the disk as each question needs.
+
+    A view that is not `live` never reads a file again. One that may not walk reads only the ancestors of paths.
+    """
+
     def __init__(
         self, index: Index, live: bool, is_trusted: Callable[[Skill], bool] | None = None, may_walk: bool = True
     ) -> None:
@@ -25,12 +47,12 @@ class View:
         self.may_walk = may_walk
         self._live = live
         self._is_trusted = is_trusted
-        self._holds = 0
-        self._is_current = False
+        self.one_reading = _OneReading()
+        self._recent_until = 0.0
 
     def check(self, paths: Iterable[str]) -> None:
         """Reads again the root and the ancestors of `paths`."""
-        if self._live and not self._is_current:
+        if self._live and not self.one_reading.is_done:
             self.index = self.index.refresh(".", *filter(is_nameable, paths))
 
     def walk(self) -> tuple[Skill, ...]:
@@ -41,7 +63,7 @@ class View:
 
     def read_all(self) -> None:
         """Reads the whole tree again, where that is allowed."""
-        if self._is_current or (self.index.walked and not self._live):
+        if self.one_reading.is_done or (self.index.walked and not self._live):
             return
         if not self.may_walk:
             self.index = self.index.refresh(".")
@@ -49,9 +71,19 @@ class View:
         from .walk import findings
 
         before, self.index = self.index, self.index.refresh()
-        self._is_current = self._holds > 0
+        self.one_reading.is_done = self.one_reading.depth > 0
         if self.index is not before:
             log(lambda: findings(self.index))
+
+    def note_recent(self, until: float) -> None:
+        """Notes that the whole tree was just read for this index. `until` is a time of `time.monotonic`."""
+        self._recent_until = until
+
+    def read_all_unless_recent(self) -> None:
+        """As `read_all`, but the first call makes do with a recent reading, so that a first message need not wait."""
+        if time.monotonic() > self._recent_until:
+            self.read_all()
+        self._recent_until = 0.0
 
     def fix(self) -> None:
         """Reads all that is still unread, bodies too, for a view that is not live."""
@@ -59,27 +91,19 @@ class View:
             self.read_all()
         self.index = self.index._fixed()
 
-    def __enter__(self) -> None:
-        """Within the block, one reading of the whole tree serves every question."""
-        self._holds += 1
-
-    def __exit__(self, *exception: object) -> None:
-        self._holds -= 1
-        self._is_current &= self._holds > 0
-
     def at(self, key: tuple[str, str]) -> Skill | None:
         """The skill with a scope and a name, as last read. The scope of a global skill is `""`."""
         return self.index._skill(key[0] or None, key[1])
 
     def gated(self, place: str) -> list[Skill]:
         """The skills that a touch of `place` reveals, the deepest first."""
-        return self._unshadowed(self.index._gated_for(place))
+        return self.unshadowed(self.index._gated_for(place))
 
     def everywhere(self) -> list[Skill]:
         """The root's skills that wait for no touch, then the global ones that they do not replace."""
-        return self._unshadowed(skill for skill in self.index.skills_for(".", shadowed=True) if not skill.is_gated)
+        return self.unshadowed(skill for skill in self.index.skills_for(".", shadowed=True) if not skill.is_gated)
 
-    def _unshadowed(self, deepest_first: Iterable[Skill]) -> list[Skill]:
+    def unshadowed(self, deepest_first: Iterable[Skill]) -> list[Skill]:
         """An untrusted skill shadows nothing."""
         skills = []
         nearest: dict[str, Skill] = {}
@@ -108,7 +132,7 @@ class View:
 
     def ranked(self, skills: Iterable[Skill]) -> list[Skill]:
         """Deepest scope first, then by container rank, then in path order."""
-        ranks = {container: rank for rank, container in enumerate(self.index._options()["containers"])}
+        ranks = {container: rank for rank, container in enumerate(index_settings(self.index).containers)}
         return sorted(skills, key=lambda skill: (-depth(skill), ranks.get(skill.container, 0), skill.location))
 
 
@@ -127,11 +151,13 @@ def warn_of_missing_folders(index: Index, others: Iterable[str] = ()) -> None:
 
 def depth(skill: Skill) -> int:
     """Levels below the root; -1 for a global skill."""
-    scope = skill.scope
-    return -1 if scope is None else 0 if scope == "." else scope.count("/") + 1
+    if skill.scope is None:
+        return -1
+    return 0 if skill.scope == "." else skill.scope.count("/") + 1
 
 
 def built_in_skills() -> list[Skill]:
     """Skills that ship with the package. They are for the user to invoke, and are in no index."""
     file = os.path.join(os.path.dirname(os.path.dirname(__file__)), "builtin", "create-skill", "SKILL.md")
-    return [skill for skill in _core.read_skill(file, "lenient")[:1] if skill]
+    skill, _ = _core.read_skill(file, "lenient")
+    return [skill] if skill else []

@@ -27,6 +27,7 @@ LOAD_DESCRIPTION = "Load a skill's instructions. Give its name as it was listed 
 SEARCH_TOOL = "search_skills"
 SEARCH_DESCRIPTION = "Find skills by topic, those that are not listed too. Give a few words about the task."
 
+NO_MATCH = "No skill matches that. Try other words, or go on without one."
 _ADVICE = f"When a task fits the description of one of these skills, call {LOAD_TOOL} with its name before going on."
 _ROOM_FOR_POINTERS = 1000  # bytes that an invoked skill leaves for the others in the message
 
@@ -99,7 +100,7 @@ class Driver:
     def search(self, query: str) -> str:
         """The result of the `search_skills` tool."""
         news = self.session.search(query)
-        return news.text if news else "No skill matches that. Try other words, or go on without one."
+        return news.text if news else NO_MATCH
 
     def skill_tools(self) -> list[hints.Callable[[str], str]]:
         """`load_skill` and `search_skills` as plain functions, for a framework that makes tools of those."""
@@ -203,7 +204,7 @@ class Driver:
         def room() -> int | None:
             return None if max_bytes is None else max(0, max_bytes - size(additions.text) - len("\n\n"))
 
-        with session._one_reading():
+        with session.view.one_reading:
             if is_users:
                 self.consent.begin_turn(text)
                 for path in call.reads:

@@ -46,14 +46,14 @@ class Guard:
             return Verdict("allow")
         verdict = self.verdict_on(skill)
         if is_final:
-            self.reported(skill, verdict)
+            self._reported(skill, verdict)
         # The load puts the question itself, where the session has a way to.
         return Verdict("allow") if verdict.action == "ask" and self._session.settings.ask else verdict
 
     def verdict_on(self, skill: Skill) -> Verdict:
         return verdict_on(skill, self._session, self._consent)
 
-    def reported(self, skill: Skill, verdict: Verdict) -> Verdict:
+    def _reported(self, skill: Skill, verdict: Verdict) -> Verdict:
         if verdict.action == "deny":
             self._session.report("refused", skill, verdict.reason)
         return verdict
@@ -64,7 +64,7 @@ class Guard:
 
     def _on_reading(self, readings: list[Skill]) -> Verdict:
         """One file may be several skills, as when two scopes link to it."""
-        return self.reported(readings[0], strictest(map(self._on_loading, readings)))
+        return self._reported(readings[0], strictest(map(self._on_loading, readings)))
 
     def _on_loading(self, skill: Skill) -> Verdict:
         verdict, ask = self.verdict_on(skill), self._session.settings.ask

@@ -12,6 +12,7 @@ from ..base.printable import one_line
 from ..errors import ConfigError
 from ..policy.access import Access
 from ..session.session import Session
+from ..settings.options import index_settings
 from ..text.escaping import attribute, without_tags
 from .consent import Consent
 from .verdict import Verdict
@@ -63,7 +64,7 @@ def skills_at(file: str, index: Index) -> list[Skill]:
     if same := [skill for skill in skills if real_path(skill.location) == real]:
         return same
     # A copy that lost to another container's, a broken skill, or one outside the project, obeys the rules for its name.
-    containers = index._options()["containers"]
+    containers = index_settings(index).containers
     spellings = [_core.folded(path.replace(os.sep, "/")) for path in (file, real)]
     is_in_container = any(
         _core.folded(f"/{container}/") in spelling for container in containers for spelling in spellings
@@ -74,9 +75,8 @@ def skills_at(file: str, index: Index) -> list[Skill]:
     if not is_in_container or not os.path.isfile(real):
         return []
     alone = as_far_as_read(real, around[0] if around else None)
-    winners = [
-        skill for skill in skills for each in alone if around and (skill.scope, skill.name) == (around[0], each.name)
-    ]
+    names = {each.name for each in alone}
+    winners = [skill for skill in skills if around and skill.scope == around[0] and skill.name in names]
     return winners if winners and alone[0].model_invocable and len(alone) == 1 else [*winners, *alone]
 
 

@@ -7,10 +7,10 @@ from ..base.folders import project_root
 from ..base.paths import is_within, real_path
 from ..base.printable import one_line
 from ..errors import ConfigError
+from ..policy.project_settings import project_settings
 from ..policy.trust import Trust, folder_to_trust
 from ..session.session import Session, open_session
-from ..settings.config import read_settings
-from ..settings.options import INTEGRATION_DEFAULTS, Settings
+from ..settings.options import Settings
 from .driver import Driver
 
 TYPE_CHECKING = False
@@ -41,18 +41,11 @@ class Project:
         self.root = real_path(root) if root else project_root(directory)
         self._usage: UsageLog | None = None
         self._trust = Trust()
-        self.trusted = self._trust.lacking(self.root) is None
+        self.trusted = self._trust.covers(self.root)
         self.fault: ConfigError | None = None
         try:
-            settings = INTEGRATION_DEFAULTS.overlaid(read_settings(self.root if self.trusted else None))
-            self.settings = settings.overlaid(from_host) if from_host and self.trusted else settings
+            self.settings = project_settings(self.root, from_host or Settings(), self._trust.covers)
             self._check_pinned()
-            if _core.superproject(self.root):
-                from ..policy.superproject import with_superprojects_rules
-
-                self.settings = with_superprojects_rules(
-                    self.settings, self.root, lambda folder: self._trust.lacking(folder) is None
-                )
         except ConfigError as error:
             self.fault = error
             self.settings = Settings({"permissions": self._raise_fault, "trusted": False})
@@ -77,6 +70,10 @@ class Project:
     def trusts(self, location: str) -> bool:
         """Whether the skill file at `location` may reach a model."""
         return self._trust(location)
+
+    def trusts_as_last_read(self, location: str) -> bool:
+        """As `trusts`, for a skill of an index that is not being read again. The disk is asked once for each."""
+        return self._trust.remembered(location)
 
     def session(
         self, state: dict[str, Any] | None = None, index: Index | None = None, **options: Unpack[ConversationOptions]

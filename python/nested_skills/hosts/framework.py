@@ -79,7 +79,7 @@ class AgentSetup:
             # Conversations share one index, so only the first walks the tree and reads the skills for a search.
             self._index = self._index.refresh()
             session = open_session(self._index, settings)
-            session._fresh_until = time.monotonic() + _SECONDS_TO_FIRST_MESSAGE
+            session.view.note_recent(until=time.monotonic() + _SECONDS_TO_FIRST_MESSAGE)
         else:
             session = open_session(index or self._index, settings)
         return History(self._driver(session), set(), is_new=True)
@@ -112,7 +112,7 @@ class History:
             if step.turn >= latest_turn:
                 news = self._announce(step)
             elif self._is_new and (step.tool != USER or has_our_text(step.text)):
-                with self.driver.session._unreported():
+                with self.driver.session.replay:
                     news = self._announce(step)
             else:
                 continue
@@ -134,7 +134,7 @@ class History:
     def repeat(self, tool: str, arguments: dict[str, Any]) -> None:
         """One of our tools may have run on a copy of the session, and the names that it showed must hold here too."""
         session = self.driver.session
-        with suppress(SkillError, TypeError), session._unreported():
+        with suppress(SkillError, TypeError), session.replay:
             if tool == LOAD_TOOL:
                 session.note_load(session.find(arguments.get("name", "")))
             elif tool == SEARCH_TOOL:
@@ -148,11 +148,7 @@ class History:
 
     def saved(self) -> dict[str, Any]:
         # The program decides the root and the options, never a history, which may have come back from a browser.
-        state = self.driver.session.state()
-        return {
-            "session": {key: state[key] for key in ("version", "conversation")},
-            "announced_in": sorted(self._announced_in),
-        }
+        return {"session": self.driver.session.conversation_state(), "announced_in": sorted(self._announced_in)}
 
 
 def cannot_ask(verdict: Verdict, why: str) -> str:

@@ -10,7 +10,7 @@ from . import opencode
 from .hooks import Hooks
 from .place import Choices, Place
 
-HOSTS = ("opencode", *HOOK_HOSTS)
+INSTALLABLE_HOSTS = ("opencode", *HOOK_HOSTS)
 
 
 class Installer(Protocol):

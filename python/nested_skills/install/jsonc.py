@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
+from typing import TYPE_CHECKING
 
 from ..base.atomic import remove_leftovers, write_atomically
 from ..errors import SkillError
 from . import empties
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any, TypeAlias
@@ -129,7 +129,8 @@ class JsonFile:
     def _parse(self, text: str) -> None:
         start = _skip(text, int(text.startswith("\ufeff")))
         if start == len(text):
-            text += self._newline * ("/" in text and not text.endswith("\n"))
+            if "/" in text and not text.endswith("\n"):
+                text += self._newline  # It may end in a line comment.
             start, text = len(text), f"{text}{{}}{self._newline}"
         try:
             top = _read_node(text, start)

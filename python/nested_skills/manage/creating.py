@@ -52,7 +52,9 @@ def write_skill(destination: Destination, name: str, description: str, *, manual
     except UnicodeError:
         raise InvalidSkillError("the text holds bytes that are not UTF-8; check your terminal's encoding") from None
     fields = [f"name: {_scalar(name)}", f"description: {_scalar(description.strip())}"]
-    text = "\n".join(["---", *fields, *["disable-model-invocation: true"] * manual, "---", "", body])
+    if manual:
+        fields.append("disable-model-invocation: true")
+    text = "\n".join(["---", *fields, "---", "", body])
     with staged(folder) as stage:
         with open(os.path.join(stage, "SKILL.md"), "xb") as file:
             file.write(text.encode())

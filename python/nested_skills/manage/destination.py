@@ -10,6 +10,7 @@ from ..base.paths import is_link, is_within, real_path, upward, walk
 from ..discovery.view import index_of
 from ..errors import InvalidSkillError, SkillError, SkillExistsError
 from ..settings import hints
+from ..settings.options import index_settings
 from .staging import recover
 
 CONTAINER = os.path.join(".agents", "skills")
@@ -65,7 +66,7 @@ class Destination:
         """Why discovery would pass over a skill that is put here, if it would."""
         if self._scope is None:
             return None
-        if CONTAINER not in map(os.path.normpath, self._index._options()["containers"]):
+        if CONTAINER not in map(os.path.normpath, index_settings(self._index).containers):
             return f"{CONTAINER} is not among the configured containers"
         return None if self._scope == "." else self._index._why_no_scope(self._scope)
 
@@ -95,7 +96,7 @@ def check_not_behind_link(folder: str, scope: str | None, index: _core.Index) ->
     holder = os.path.dirname(folder)
     top = home_folder() if scope is None else None
     link = next((path for path in upward(holder, top) if path != top and is_link(path)), None)
-    containers = [] if scope is None else index._options()["containers"]
+    containers = () if scope is None else index_settings(index).containers
     own = (os.path.normpath(os.path.join(index.location, scope or "", container)) for container in containers)
     if link and not any(is_within(real_path(holder), container) for container in own):
         raise SkillError(

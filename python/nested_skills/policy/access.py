@@ -13,15 +13,12 @@ if TYPE_CHECKING:
 
     from .._core import Skill
     from ..settings.options import Settings
-    from ..settings.types import SkillSwitch
 
 SWITCH_STATES = ("name-only", "manual", "off")
 """What a host's own settings can make of a skill, the mildest first."""
 
 
 class Access:
-    _host_switch: SkillSwitch | None = None
-
     def __init__(self, settings: Settings) -> None:
         self._trusted = settings.trusted
         self._permissions = settings.permissions
@@ -34,7 +31,8 @@ class Access:
         answer = self._trusted(location) if callable(self._trusted) else self._trusted
         if hasattr(answer, "__await__"):
             # A coroutine is true, so it would trust everything.
-            getattr(answer, "close", bool)()
+            if hasattr(answer, "close"):
+                answer.close()
             raise TypeError("trusted must be an ordinary function, not an async one")
         return bool(answer)
 

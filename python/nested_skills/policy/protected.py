@@ -9,6 +9,7 @@ from ..base.folders import PROJECT_FILE, global_container, state_home, trust_fil
 from ..base.paths import is_link, is_nameable, is_within, real_path, upward
 from ..discovery.view import index_of
 from ..settings import hints
+from ..settings.options import index_settings
 from .host_entries import HOST_FILES, OWN_FILES, has_our_entries
 
 TYPE_CHECKING = False
@@ -18,15 +19,16 @@ if TYPE_CHECKING:
 _MAX_LINKS_IN_A_PATH = 40
 # These go by name, for a shell's `$XDG_CONFIG_HOME/…`, whose value a hook cannot know.
 _OURS_BY_NAME = (
-    *(
-        f"/{PROJECT_FILE}/",
-        "/nested-skills/config.toml/",
-        "/nested-skills/trust.json/",
-        "/hooks/nested-skills.json/",
-        "/hooks/nested-skills.local.json/",
-    ),
-    *("opencode/nested-skills.js/", "/.cache/nested-skills/", "/caches/nested-skills/"),
-    *(f"_home{brace}/nested-skills/" for brace in ("", "}")),
+    f"/{PROJECT_FILE}/",
+    "/nested-skills/config.toml/",
+    "/nested-skills/trust.json/",
+    "/hooks/nested-skills.json/",
+    "/hooks/nested-skills.local.json/",
+    "opencode/nested-skills.js/",
+    "/.cache/nested-skills/",
+    "/caches/nested-skills/",
+    "_home/nested-skills/",
+    "_home}/nested-skills/",
 )
 _PLUGINS = (".opencode/nested-skills.js", "opencode/nested-skills.js")
 _HOST_FILE_NAMES = ("hooks.json", "opencode.json", "opencode.jsonc", "settings.json", "settings.local.json")
@@ -61,7 +63,7 @@ class Protected:
         self._index, self._root, self._scopes = index, index.location, list(scopes)
         self._has_walked = False
         # Hosts read the usual containers themselves, so a project's options cannot take one out.
-        self._containers = {*_core.DEFAULT_CONTAINERS, *map(os.path.normpath, index._options()["containers"])}
+        self._containers = {*_core.DEFAULT_CONTAINERS, *map(os.path.normpath, index_settings(index).containers)}
         self._names = [_comparable(os.sep + container) for container in self._containers]
         self._skill_dirs = [_comparable(pattern).split("/")[:-1] for pattern in index._skill_dirs()]
         self._spellings: dict[str, list[str]] = {}

@@ -99,7 +99,7 @@ def _store(folder: hints.StrPath, trusted: bool) -> str:
 def is_trusted(path: hints.StrPath) -> bool:
     """Whether the nearest rule above `path`, with links resolved, trusts it. A damaged store trusts nothing."""
     check = Trust()
-    trusted = check.lacking(real_path(path)) is None
+    trusted = check.covers(real_path(path))
     if check.problem:
         import warnings
 
@@ -117,17 +117,7 @@ def folder_to_trust(root: str, directory: str) -> str | None:
 
 def untrusted_folders(index: _core.Index) -> list[str]:
     """The folders to trust before all of an index's skills can reach a model, such as clones inside the project."""
-    check = Trust()
-    needed = set()
-    for skill in index.skills:
-        # A folder may link to further ones, so the skill is checked again as if that folder were trusted.
-        while skill.scope is not None and not check(skill.location) and check.withheld:
-            folder = check.withheld.popitem()[0]
-            if check._is_undecided(check.lacking(index.location)):
-                folder = index.location
-            needed.add(folder)
-            check._suppose_trusted(folder)
-    return sorted(needed)
+    return Trust().suppose_all_trusted(index)
 
 
 class _Folder:
@@ -157,6 +147,7 @@ class Trust:
         self._unchecked: dict[str, dict[str, bool]] = {}
         """The rules as written, by last name. Others' folders may be on a slow share, so the disk is asked late."""
         self._supposed: dict[str, bool] = {}
+        self._answers: dict[str, bool] = {}
         self._store_stamp: object = "not read"
         self._changes_seen = -1
         self._expires = 0.0
@@ -186,6 +177,28 @@ class Trust:
         """`None` if a real path is trusted. Otherwise the revoked folder or the repository around it, or itself."""
         self._refresh()
         return self._lacking(real)
+
+    def covers(self, real: str) -> bool:
+        """Whether a real path is trusted."""
+        return self.lacking(real) is None
+
+    def remembered(self, location: str) -> bool:
+        """As a call, but each answer is kept until the store changes, whatever happens to the skill's links."""
+        self._refresh()
+        if location not in self._answers:
+            self._answers[location] = self(location)
+        return self._answers[location]
+
+    def suppose_all_trusted(self, index: _core.Index) -> list[str]:
+        """Takes as trusted, in this object alone, each folder that the skills of `index` lack. Returns those."""
+        for skill in index.skills:
+            # A folder may link to further ones, so the skill is checked again as if that folder were trusted.
+            while skill.scope is not None and not self(skill.location) and self.withheld:
+                folder = self.withheld.popitem()[0]
+                if self._is_undecided(self.lacking(index.location)):
+                    folder = index.location
+                self._suppose_trusted(folder)
+        return sorted(self._supposed)
 
     def _is_undecided(self, lacking: str | None) -> bool:
         return lacking is not None and not self._has_rule(lacking)
@@ -264,6 +277,7 @@ class Trust:
             stamp = None
         if is_changed or stamp != self._store_stamp:
             self._rules, self._unchecked, self.problem = dict(self._supposed), {}, None
+            self._answers.clear()
             try:
                 for folder, trusted in _written_rules().items():
                     self._unchecked.setdefault(_last_name(folder), {})[folder] = trusted

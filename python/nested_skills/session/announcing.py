@@ -5,6 +5,7 @@ from __future__ import annotations
 from .._core import Skill
 from ..base.log import log
 from ..base.printable import size
+from ..discovery.view import depth
 from ..errors import SkillError
 from ..text.announcement import Announcement, joined
 from ..text.entry import Entry
@@ -111,7 +112,7 @@ class Announcer:
             if covering and covering[0].is_nested:
                 self._state.touch(covering[0].scope or ".")
             self._state.woken.update((key_of(skill), None) for skill in covering if skill.paths)
-        news = sorted(self._news_at(places), key=lambda skill: -(skill.scope or "").count("/") - skill.is_nested)
+        news = sorted(self._news_at(places), key=lambda skill: -max(0, depth(skill)))
         return self._less_known(news, known)
 
     def _less_known(self, skills: list[Skill], known: Known | None) -> list[Skill]:
@@ -147,7 +148,7 @@ class Announcer:
             layout = self._layout(occasion)
             news, injected = drafts.with_bodies(news, layout, self._body_to_inject, self._settings.budget, room)
         for entry in news.entries:
-            self._shown(entry, "injected" if entry in injected else "announced", cause)
+            self._note_shown(entry, "injected" if entry in injected else "announced", cause)
         return news
 
     def draft(self, entries: list[Entry], occasion: Occasion, room: int | None) -> Announcement | None:
@@ -169,7 +170,7 @@ class Announcer:
             # It is announced instead, and loading it says what is wrong.
             return None
 
-    def _shown(self, entry: Entry, kind: EventKind, cause: str, is_told: bool = True) -> None:
+    def _note_shown(self, entry: Entry, kind: EventKind, cause: str, is_told: bool = True) -> None:
         self._listing.names.bind(entry.skill, entry.name)
         if is_told:
             self._state.tell(entry.skill)
@@ -201,12 +202,13 @@ class Announcer:
         room = room if max_bytes is None else min(room, max_bytes)
         allowance = room if is_first else self._allowance()
         news = drafts.of_start(entries, self._layout("touch"), allowance, room, listing.how_to_search, endings, skills)
-        state.spent += 0 if is_first else size(news.text)
+        if not is_first:
+            state.spent += size(news.text)
         start = set(listing.start_skills())
         for entry in news.entries:
             # As with a catalog, a touch still announces a scope that is here by name alone or for a compaction's sake.
             is_told = entry.skill in start and bool(entry.description) and self._settings.mode != "inject"
-            self._shown(entry, "announced", "it applies from the start", is_told)
+            self._note_shown(entry, "announced", "it applies from the start", is_told)
             if entry.description and entry.skill.is_gated:
                 state.marks.add(key_of(entry.skill), IN_OPENING)
         listing.close_start(skill for skill in skills if not skill.is_gated)
@@ -243,14 +245,16 @@ class Announcer:
         news = drafts.of_start(entries, self._layout(occasion), allowance, room)
         if not news.entries:
             return None
-        is_suggestion = occasion == "suggestion"
-        news.verb = "suggested" if is_suggestion else "found"
-        self._state.spent += size(news.text) if is_suggestion else 0
-        for entry in news.entries:
-            cause = "it fits the user's message" if is_suggestion else "a search found it"
-            self._shown(entry, "suggested" if is_suggestion else "announced", cause, is_told=bool(entry.description))
-            if is_suggestion:
+        if occasion == "suggestion":
+            news.verb = "suggested"
+            self._state.spent += size(news.text)
+            for entry in news.entries:
+                self._note_shown(entry, "suggested", "it fits the user's message", is_told=bool(entry.description))
                 self._state.suggested[key_of(entry.skill)] = None
+        else:
+            news.verb = "found"
+            for entry in news.entries:
+                self._note_shown(entry, "announced", "a search found it", is_told=bool(entry.description))
         return news
 
     def page_of_rest(self, places: list[str], page: int) -> tuple[str, bool]:
@@ -267,7 +271,7 @@ class Announcer:
             count = max(1, how_many_fit(map(Entry.size, rest), self._settings.budget))
             shown, rest = rest[:count], rest[count:]
         for entry in shown:
-            self._shown(entry, "announced", "the model asked for more")
+            self._note_shown(entry, "announced", "the model asked for more")
         return render(shown, ""), bool(rest)
 
     def _is_described(self, skill: Skill) -> bool:

@@ -13,6 +13,8 @@ from ..text.escaping import attribute, xml
 from .listing import Listing
 from .state import key_of
 
+_RECENT_PLACES = 8
+
 
 class Lookup:
     def __init__(self, listing: Listing) -> None:
@@ -55,9 +57,8 @@ class Lookup:
             self._listing.current()
         meanings = self._names.meanings()
         # A model may repeat a name as the catalog spells it.
-        if key := meanings.get(name) or meanings.get(
-            name.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-        ):
+        unescaped = name.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+        if key := meanings.get(name) or meanings.get(unescaped):
             self._view.check(filter(None, key[:1]))
             yield from self._trusted([self._view.at(key)])
         elif ":" in name and (exact := self._view.by_id(name)):
@@ -73,7 +74,7 @@ class Lookup:
 
     def _nested(self, name: str, walk: bool, guess: bool) -> Iterator[Skill]:
         """Those near the agent's work, then the rest of the tree's. Without `guess`, several of those are none."""
-        recent = self._nearby()[:8]
+        recent = self._nearby()[:_RECENT_PLACES]
         self._view.check(recent)
         yield from self._trusted(skill for place in recent for skill in self._view.gated(place) if skill.name == name)
         if walk:
@@ -100,7 +101,7 @@ class Lookup:
         """Each skill that a user can invoke, under its bare name where `find` would give it for that."""
         typed = prefix[1:] if prefix.startswith(("/", "@")) else prefix
         self._view.walk()
-        self._view.check(self._nearby()[:8])
+        self._view.check(self._nearby()[:_RECENT_PLACES])
         skills = [skill for skill in self._view.index if self._access.is_trusted(skill)]
         everywhere = [skill for skill in reversed(skills) if not skill.is_nested]
         taken, offered = dict(self._names.meanings()), {}

@@ -28,6 +28,10 @@ def saved_state(index: Index, settings: Settings, conversation: SessionState) ->
     }
 
 
+def saved_conversation(conversation: SessionState) -> dict[str, Any]:
+    return {"version": _VERSION, "conversation": conversation.to_json()}
+
+
 def _saved_options(root: str, settings: Settings) -> dict[str, Any]:
     values = {name: getattr(settings, name) for name in SESSION | PROGRAM}
     options = {name: list(v) if isinstance(v, tuple) else v for name, v in values.items() if not callable(v)}

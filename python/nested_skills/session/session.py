@@ -19,7 +19,7 @@ from ..settings import checks, hints
 from ..settings.options import DISCOVERY, PROGRAM, SESSION, Settings
 from ..text.announcement import Announcement
 from .listing import Listing
-from .saving import read_conversation, read_state, saved_state
+from .saving import read_conversation, read_state, saved_conversation, saved_state
 from .state import SessionState, key_of
 
 TYPE_CHECKING = False
@@ -34,6 +34,8 @@ _SECONDS_FOR_A_SUGGESTION = 0.9
 
 
 class _Replay:
+    """A `with` block for going over a history again. Its events were reported the first time, so none is now."""
+
     depth = 0
 
     def __enter__(self) -> None:
@@ -49,9 +51,6 @@ class Session:
     `source` is the root or an `Index`, and `help(ns.SessionOptions)` lists the options. Given a root, a session reads
     only the directories that it needs. It reads no configuration file: pass it `**read_config(root)` for that.
     """
-
-    _fresh_until = 0.0
-    """Set by a host that has just read the whole tree, so that a first suggestion by then need not."""
 
     def __init__(self, source: Index | hints.StrPath = ".", **options: hints.Unpack[hints.SessionOptions]) -> None:
         self._open(source, settings_for(source, options), None, may_walk=True)
@@ -69,41 +68,42 @@ class Session:
         if settings.directory is not None and state is None and index.on_disk and not os.path.isdir(self.directory):
             raise NotADirectoryError(errno.ENOTDIR, "directory must be an existing directory", self.directory)
         self._lock = RLock()
-        self._replay = _Replay()
+        # `replay`, `view` and `listing` are for this package's adapters and reports, and no part of the public API.
+        self.replay = _Replay()
         self._access = Access(settings)
         is_trusted = None if settings.trusted is True else self._access.is_trusted
-        self._view = View(index, settings.live, is_trusted, may_walk and settings.trusted is not False)
+        self.view = View(index, settings.live, is_trusted, may_walk and settings.trusted is not False)
         if not settings.live:
-            self._view.fix()
+            self.view.fix()
         self._state = state or SessionState()
-        self._listing = Listing(self._view, self._access, self._state, settings)
+        self.listing = Listing(self.view, self._access, self._state, settings)
         if state is None:
-            self._listing.begin()
+            self.listing.begin()
         elif settings.has_catalog and settings.stable_prompt and state.note is None:
             # It was saved with a growing catalog, which is fixed as it is now.
-            self._listing.catalog()
+            self.listing.catalog()
 
     @property
     def index(self) -> Index:
         """The tree as this session last read it."""
-        return self._view.index
+        return self.view.index
 
     def catalog(self) -> str:
         """The `<available_skills>` block, or `""` when there is nothing to list."""
         from ..text.catalog import render
 
         with self._lock:
-            return render(*self._listing.catalog())
+            return render(*self.listing.catalog())
 
     def listed(self) -> dict[str, Skill]:
         """The catalog's skills, in order, by the names that it shows. Past the budget, some have only their name."""
         with self._lock:
-            return {entry.name: entry.skill for entry in self._listing.catalog()[0]}
+            return {entry.name: entry.skill for entry in self.listing.catalog()[0]}
 
     def omitted(self) -> list[Skill]:
         """The skills that the budget keeps out of the catalog. They are still found by a search, and load."""
         with self._lock:
-            return self._listing.omitted()
+            return self.listing.omitted()
 
     def scope_table(self) -> str:
         """The directories that hold hidden skills, and how many. It walks the tree once.
@@ -153,12 +153,14 @@ class Session:
     def search(self, query: str, limit: int = 5) -> Announcement | None:
         """The skills that fit `query` best, of those that the model may load. It then can, by the names shown."""
         with self._lock:
-            matches = self._matches(query, min(checks.count("limit", limit), _MOST_RESULTS))
+            matches = self.matches(query, min(checks.count("limit", limit), _MOST_RESULTS))
             return self._announcer().found([match.skill for match in matches], "search", None, None)
 
-    def _matches(self, query: str, limit: int) -> list[_core.Match]:
-        self._view.read_all()
-        return self.index._search(query, limit, self._is_visible, None) if self.index.walked else []
+    def matches(self, query: str, limit: int) -> list[_core.Match]:
+        """What `search` would find, with the scores. Nothing is announced."""
+        with self._lock:
+            self.view.read_all()
+            return self.index._search(query, limit, self._is_visible, None) if self.index.walked else []
 
     def suggest(
         self, message: str, *, max_bytes: int | None = None, known: hints.Known | None = None
@@ -168,25 +170,24 @@ class Session:
             return None
         deadline = time.monotonic() + _SECONDS_FOR_A_SUGGESTION
         with self._lock:
-            if time.monotonic() > self._fresh_until:
-                self._view.read_all()
-            self._fresh_until = 0.0
+            self.view.read_all_unless_recent()
             patience = max(0.05, deadline - time.monotonic())
             skills = self.index._suggest(message, self._is_visible, patience) if self.index.walked else []
             fresh = [skill for skill in skills if key_of(skill) not in self._state.suggested | self._state.loaded]
             return self._announcer().found(fresh, "suggestion", max_bytes, known) if fresh else None
 
-    def _page_of_rest(self, paths: hints.Iterable[str], page: int) -> tuple[str, bool]:
+    def page_of_rest(self, paths: hints.Iterable[str], page: int) -> tuple[str, bool]:
+        """A page of the descriptions that the budget cut, at `paths` or else at the start; and if more follow."""
         with self._lock:
             return self._announcer().page_of_rest(self._places(paths), page)
 
     def _is_visible(self, skill: Skill) -> bool:
-        return self._listing.why_hidden(skill) is None
+        return self.listing.why_hidden(skill) is None
 
     def _announcer(self) -> Announcer:
         from .announcing import Announcer
 
-        return Announcer(self._listing, self.report)
+        return Announcer(self.listing, self.report)
 
     def load(self, name: str, *, by: hints.By = "model", ask: hints.Ask | None = None, arguments: str = "") -> str:
         """The `<skill_content>` block for a shown name, an id, or `.:name` for the root's.
@@ -218,14 +219,14 @@ class Session:
         """Remember that the model has loaded a skill. Returns the name that it has from now on."""
         with self._lock:
             self._state.load(skill)
-            return self._listing.names.for_load(skill)
+            return self.listing.names.for_load(skill)
 
     def report(self, kind: hints.EventKind, skill: Skill, cause: str) -> None:
         """Record something that happened to a skill: in the log, and for `on_event`."""
         if kind == "loaded":
             with self._lock:
                 self._state.load(skill)
-        if self._replay.depth:
+        if self.replay.depth:
             return
         line = _LOG_LINES.get(kind, "revealed {id} because {cause}: {kind}")
         log(lambda: [line.format(id=skill.id, cause=cause, kind=kind)])
@@ -233,10 +234,6 @@ class Session:
             from ..settings.events import Event
 
             self.settings.on_event(Event(kind, skill, cause))
-
-    def _unreported(self) -> _Replay:
-        """A `with` block for going over a history again. What happens in it was recorded the first time."""
-        return self._replay
 
     def find(self, name: str, *, by: hints.By = "model") -> Skill:
         """The skill that `load` would take `name` to mean, whether or not the model may load it."""
@@ -276,18 +273,14 @@ class Session:
         from ..toolcalls.mentions import mentioned_names
 
         arguments = mentioned_names(message, self.directory)
-        with self._lock, self._view:
+        with self._lock, self.view.one_reading:
             skills = self._lookup().mentioned(arguments, walk) if arguments else {}
         return {skill: (name, arguments[name]) for skill, name in skills.items()}
-
-    def _one_reading(self) -> View:
-        """A `with` block within which the whole tree is read at most once."""
-        return self._view
 
     def _lookup(self) -> Lookup:
         from .lookup import Lookup
 
-        return Lookup(self._listing)
+        return Lookup(self.listing)
 
     def compacted(self, *, keep_touched: bool = True) -> None:
         """The history was summarised: rebuild the catalog, and announce again on the next touch.
@@ -298,24 +291,24 @@ class Session:
         with self._lock:
             if not keep_touched:
                 self._state.touched, self._state.woken, self._state.loaded = {}, {}, {}
-            self._listing.begin()
+            self.listing.begin()
 
     def has_shown(self, name: str) -> bool:
         """Whether the model has been shown one of our skills under this name."""
-        return name in self._listing.names.meanings()
+        return name in self.listing.names.meanings()
 
     def scopes(self) -> list[str]:
         """The scopes that the agent started in, has touched, or has been shown a skill of."""
-        return [self._listing.directory, *filter(None, self._state.names)]
+        return [self.listing.directory, *filter(None, self._state.names)]
 
     @property
     def mount(self) -> Mount:
         """Translates between paths on disk and the paths that the model knows."""
-        return self._listing.mount
+        return self.listing.mount
 
     def use_mount(self, path: hints.StrPath) -> None:
         """Show the model each path as if the root were at `path`."""
-        self._listing.mount = Mount(self.index.location, os.fspath(path), self.index.on_disk)
+        self.listing.mount = Mount(self.index.location, os.fspath(path), self.index.on_disk)
 
     def shown_path(self, path: str) -> str:
         """A path on disk as the model knows it."""
@@ -325,6 +318,11 @@ class Session:
         """Plain JSON data for `restore`."""
         with self._lock:
             return saved_state(self.index, self.settings, self._state)
+
+    def conversation_state(self) -> dict[str, hints.Any]:
+        """The part of `state()` that `open_session` reads, for a host that decides the root and the options itself."""
+        with self._lock:
+            return saved_conversation(self._state)
 
     @classmethod
     def restore(

@@ -67,10 +67,6 @@ class Options:
     def replace(self, **changes: object) -> Self:
         return self._holding(vars(self) | vars(type(self)(changes)))
 
-    def only(self, names: Collection[str]) -> Self:
-        """With every other option back at its default."""
-        return self._holding(self.given(names))
-
     def overlaid(self, other: Self) -> Self:
         """What `other` was given wins, except in the lists that add up."""
         added = {

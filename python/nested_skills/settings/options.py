@@ -146,3 +146,8 @@ def discovery_options(index: _core.Index) -> dict[str, Any]:
     options = index._options()
     options["strict"] = options.pop("strictness") == "strict"
     return {name: options[name] for name in DISCOVERY}
+
+
+def index_settings(index: _core.Index) -> DiscoverySettings:
+    """The options that an index was made with."""
+    return DiscoverySettings(discovery_options(index))

@@ -16,7 +16,9 @@ def fit(entries: Sequence[Entry], budget: int, how_to_search: str, reminder: str
     """The entries that are listed, and the text after them, such that the whole block is within `budget`."""
     room = budget - size(f"{OPEN}\n{CLOSE}")
     reminder = xml(reminder) if size(xml(reminder)) < room // 2 else ""
-    listed, note = names_first(entries, [0] * len(entries), room - size(reminder) - bool(reminder), xml(how_to_search))
+    if reminder:
+        room -= size(reminder) + len("\n")
+    listed, note = names_first(entries, [0] * len(entries), room, xml(how_to_search))
     return listed, "\n".join(filter(None, [note, reminder]))
 
 

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     Occasion = Literal["touch", "write", "search", "suggestion"]
 
 
+# The blank line before a block, and one byte for a verb that is longer in the singular.
+_AROUND_A_BLOCK = len("\n\n") + 1
+
+
 class Layout:
     """`by_path` is for a host with no skill tool of ours. Its text has no tags, which some such hosts mangle."""
 
@@ -45,7 +49,7 @@ class Layout:
         seen: set[object] = set()
         for entry in entries:
             block, folder = self._block_of(entry), entry.folder
-            new = 0 if block in seen else size(self._block(block, len(entries), [""], False)) + len("\n\ns")
+            new = 0 if block in seen else size(self._block(block, len(entries), [""], False)) + _AROUND_A_BLOCK
             sizes.append(new + (0 if (block, folder) in seen or not folder else size(_files_in(folder)) + 1))
             seen |= {block, (block, folder)}
         return sizes
@@ -62,7 +66,8 @@ class Layout:
                 lines += [_files_in(folder), *(entry.line() for entry in folders[folder])]
             members = [entry for folder in folders.values() for entry in folder]
             lines += [f"\n{contents[entry]}" for entry in members if entry in contents]
-            lines += [note] if note and len(texts) == len(blocks) - 1 else []
+            if note and len(texts) == len(blocks) - 1:
+                lines.append(note)
             texts.append(self._block(block, len(members), lines, all(entry in contents for entry in members)))
         return "\n\n".join(texts) or note
 

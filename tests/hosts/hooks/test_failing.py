@@ -14,7 +14,7 @@ from hook_events import Conversation, tool
 from nested_skills.base.folders import trust_file
 from nested_skills.hosts.hooks import hook_host, records
 from nested_skills.hosts.hooks.answer import answer
-from nested_skills.hosts.hooks.event import Event
+from nested_skills.hosts.hooks.event import HookEvent
 from nested_skills.policy.undecided import mentions_protected_place
 
 FILE = ".claude/skills/secret/SKILL.md"
@@ -90,7 +90,9 @@ def test_on_a_full_disk_consent_ends_with_its_turn(talk, monkeypatch):
     assert talk.before(talk.write(FILE)).decision is None
     monkeypatch.setattr(records, "write_atomically", full)
     with pytest.raises(OSError, match="No space"):
-        answer(Event(hook_host("claude"), talk.fields | {"hook_event_name": "UserPromptSubmit", "prompt": "thanks"}))
+        answer(
+            HookEvent(hook_host("claude"), talk.fields | {"hook_event_name": "UserPromptSubmit", "prompt": "thanks"})
+        )
     assert talk.before(talk.write(FILE)).decision == "ask"
 
 

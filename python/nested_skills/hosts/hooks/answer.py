@@ -6,9 +6,8 @@ from binascii import crc32
 
 from ..._core import VERSION
 from ...base.printable import one_line
-from ...driver.project import Project
 from .before import SnapshotFiles, decide, end_turn
-from .event import Event
+from .event import HookEvent
 from .once import is_answered
 from .records import Records, SharedRecord
 
@@ -20,7 +19,7 @@ PROBE = "NestedSkillsProbe"
 """The event with which `install` and `doctor` see that an installed command answers."""
 
 
-def answer(event: Event) -> Json:
+def answer(event: HookEvent) -> Json:
     """Empty if there is nothing to say."""
     if event.name == PROBE:
         return {"systemMessage": f"nested-skills {VERSION}"}
@@ -41,11 +40,7 @@ def answer(event: Event) -> Json:
     return reply
 
 
-def _project(event: Event, shared: SharedRecord) -> Project:
-    return event.project(shared.directory)
-
-
-def _follow_conversation(event: Event, shared: SharedRecord) -> None:
+def _follow_conversation(event: HookEvent, shared: SharedRecord) -> None:
     if event.is_launch:
         shared.directory = event.cwd
     if event.name == "SessionStart" and event.text("source") in ("startup", "clear"):
@@ -53,16 +48,17 @@ def _follow_conversation(event: Event, shared: SharedRecord) -> None:
     if event.kind in ("start", "prompt"):
         # No event ends a subagent that the user cancelled.
         shared.subagents_running = 0
+    elif event.tool == event.host.subagent_tool and event.kind == "before":
+        shared.subagents_started += 1
+        shared.subagents_running += 1
     elif event.tool == event.host.subagent_tool:
-        starts = event.kind == "before"
-        shared.subagents_started += starts
-        shared.subagents_running = max(0, shared.subagents_running + (1 if starts else -1))
+        shared.subagents_running = max(0, shared.subagents_running - 1)
 
 
-def _inform(event: Event, records: Records, shared: SharedRecord) -> Json:
+def _inform(event: HookEvent, records: Records, shared: SharedRecord) -> Json:
     from .session import HookSession
 
-    project = _project(event, shared)
+    project = event.project(shared.directory)
     subagent = event.agent or (str(shared.subagents_started) if shared.subagents_running else "")
     record = records.agent(f"{crc32(ascii(project.root).encode()):08x}-{subagent}")
     session = HookSession(event, project, record, shared)

@@ -8,7 +8,7 @@ from ...driver.consent import allows_changes
 from ...driver.snapshots import Snapshots
 from ...driver.verdict import Verdict
 from ..abilities import HOSTS
-from .event import Event
+from .event import HookEvent
 from .own_skills import OwnSkills
 from .records import Records
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _SNAPSHOT = "snapshot-"
 
 
-def decide(event: Event, records: Records) -> Json:
+def decide(event: HookEvent, records: Records) -> Json:
     shared = records.shared()
     host, project = event.host, event.project(shared.directory)
     driver = project.guard()
@@ -31,7 +31,7 @@ def decide(event: Event, records: Records) -> Json:
     return reply_for(event, driver.before(driver.read_call(event.tool, event.arguments, host.call_directory(event))))
 
 
-def reply_for(event: Event, verdict: Verdict) -> Json:
+def reply_for(event: HookEvent, verdict: Verdict) -> Json:
     if verdict.action == "allow":
         return {}
     host, reason = event.host, f"{verdict.reason} {verdict.remedy}".strip()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ...toolcalls.touches import Touches, starting_directory
-from .event import Event
+from .event import HookEvent
 from .host import USUAL_EVENTS, HookHost, for_system
 from .host_settings import HostSettings
 
@@ -42,13 +42,13 @@ class Claude(HookHost):
         is_no_news = fields.get("hook_event_name") == "PostToolBatch" and not _unknown_in_batch(fields)
         return {} if is_cursors or is_no_news else fields
 
-    def unknown_skills(self, event: Event) -> list[str]:
+    def unknown_skills(self, event: HookEvent) -> list[str]:
         return _unknown_in_batch(event.fields) or super().unknown_skills(event)
 
-    def start_directory(self, event: Event) -> str | None:
+    def start_directory(self, event: HookEvent) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
 
-    def call_directory(self, event: Event) -> str:
+    def call_directory(self, event: HookEvent) -> str:
         # After a shell command, `cwd` is where the command ended.
         return starting_directory(event.tool, event.arguments, event.cwd) if event.kind == "after" else event.cwd
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from ...settings.types import SkillSwitch
-    from .event import Event
+    from .event import HookEvent
     from .host import Json
 
 # A subagent's start comes with no event name, so we answer its first prompt instead.
@@ -54,10 +54,10 @@ class Copilot(HookHost):
     def origin(self) -> str:
         return os.environ.get("COPILOT_HOOK_DIR", "")
 
-    def start_directory(self, event: Event) -> str | None:
+    def start_directory(self, event: HookEvent) -> str | None:
         return event.cwd
 
-    def informing(self, event: Event, context: str, message: str) -> Json:
+    def informing(self, event: HookEvent, context: str, message: str) -> Json:
         # The CLI reads the top level, and VS Code the usual place.
         return super().informing(event, context, message) | ({"additionalContext": context} if context else {})
 

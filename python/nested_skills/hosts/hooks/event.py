@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .host import HookHost
 
 
-class Event:
+class HookEvent:
     """A field that is missing, or of another type, is empty."""
 
     def __init__(

@@ -8,7 +8,7 @@ import sys
 from ... import _core
 from ...base.folders import home_folder
 from ...base.paths import real_path
-from .event import Event
+from .event import HookEvent
 from .host import MAX_CONTEXT_BYTES, HookHost, for_system, off_by_name
 
 TYPE_CHECKING = False
@@ -50,7 +50,7 @@ class Gemini(HookHost):
     catalog_switch = ("skills", "enabled")
     takes_stderr_for_a_reply = True
 
-    def start_directory(self, event: Event) -> str | None:
+    def start_directory(self, event: HookEvent) -> str | None:
         return event.cwd
 
     def typed(self, prompt: str) -> str | None:
@@ -59,7 +59,7 @@ class Gemini(HookHost):
             prompt = prompt.partition("</hook_context>")[2]
         return prompt.partition("\n--- Content from referenced files ---")[0]
 
-    def was_compacted(self, event: Event, record: AgentRecord) -> bool:
+    def was_compacted(self, event: HookEvent, record: AgentRecord) -> bool:
         """An automatic compression has no event, but the transcript shows one."""
         path, offset = event.text("transcript_path"), record.transcript_read
         if not os.path.isfile(path):
@@ -71,7 +71,7 @@ class Gemini(HookHost):
             file.seek(max(offset, end - _MOST_OF_A_TRANSCRIPT))
             return _AFTER_A_SUMMARY in file.read(end - file.tell())
 
-    def room(self, event: Event) -> int:
+    def room(self, event: HookEvent) -> int:
         # Context is added to a tool's result. It is dropped if the tool failed, and cut off with a long result.
         result = event.fields.get("tool_response")
         if not isinstance(result, dict):
@@ -85,7 +85,7 @@ class Gemini(HookHost):
             return "If read_file refuses a skill's file because git ignores it, print it with the shell."
         return ""
 
-    def refusing(self, event: Event, reason: str, ask: bool) -> Json:
+    def refusing(self, event: HookEvent, reason: str, ask: bool) -> Json:
         return {"decision": "deny", "reason": reason}
 
     def user_folder(self) -> str:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..._core import Skill
     from ...settings.types import SkillSwitch
     from ...toolcalls.touches import Touches
-    from .event import Event
+    from .event import HookEvent
     from .records import AgentRecord
 
     Json: TypeAlias = dict[str, Any]
@@ -69,11 +69,11 @@ class HookHost:
         """Which of its settings files the running hook is from, if the host says."""
         return ""
 
-    def start_directory(self, event: Event) -> str | None:
+    def start_directory(self, event: HookEvent) -> str | None:
         """Where the agent started, if an event in mid-conversation shows that."""
         return None
 
-    def call_directory(self, event: Event) -> str:
+    def call_directory(self, event: HookEvent) -> str:
         """Where the relative paths of the event's tool call start."""
         return event.cwd
 
@@ -81,13 +81,13 @@ class HookHost:
         """The part of a prompt that the user wrote; `None` if they did not send it."""
         return prompt
 
-    def was_compacted(self, event: Event, record: AgentRecord) -> bool:
+    def was_compacted(self, event: HookEvent, record: AgentRecord) -> bool:
         """Whether the main agent's history has been summarised with no event to say so."""
         return False
 
     # Replying
 
-    def room(self, event: Event) -> int:
+    def room(self, event: HookEvent) -> int:
         """How many bytes of context reach the model with the reply to this event."""
         return MAX_CONTEXT_BYTES
 
@@ -95,7 +95,7 @@ class HookHost:
         """What the model must also know to read these skills' files: at most 200 bytes."""
         return ""
 
-    def informing(self, event: Event, context: str, message: str) -> Json:
+    def informing(self, event: HookEvent, context: str, message: str) -> Json:
         """`context` is for the model and `message` for the user. Codex drops a reply with a key that is new to it."""
         reply: Json = {"systemMessage": message} if message else {}
         if context:
@@ -118,7 +118,7 @@ class HookHost:
         python = shells.starting(sys.executable, "powershell" if sys.platform == "win32" else "sh")
         return f"{python} -E -P -m nested_skills"
 
-    def refusing(self, event: Event, reason: str, ask: bool) -> Json:
+    def refusing(self, event: HookEvent, reason: str, ask: bool) -> Json:
         decision = {"permissionDecision": "ask" if ask else "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
 
@@ -135,7 +135,7 @@ class HookHost:
     sigil: str | None = None
     """What a user types before a skill's name for the host to load it."""
 
-    def unknown_skills(self, event: Event) -> list[str]:
+    def unknown_skills(self, event: HookEvent) -> list[str]:
         """The names for which, by this event, the host's own skill tool has failed."""
         tool, key = self.skill_tool or (None, "")
         has_failed = event.name == "PostToolUseFailure" and event.tool == tool and isinstance(event.arguments, dict)

@@ -9,13 +9,13 @@ from binascii import crc32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .event import Event
+    from .event import HookEvent
 
 _STARTED = time.time() - time.process_time()
 _KEPT_FOR = 30  # seconds; longer than a few hooks in a row may take
 
 
-def is_answered(event: Event, folder: str) -> bool:
+def is_answered(event: HookEvent, folder: str) -> bool:
     """Claims the event if it is not. Call it under the lock of the conversation, whose folder this is.
 
     Equal events that reach one command are two happenings, unless they are for one tool call and overlap in time.

@@ -10,7 +10,7 @@ from ...driver.project import Project
 from ...session.state import Marks, checksum, key_of
 from ...text.announcement import Announcement
 from ...toolcalls.touches import Touches
-from .event import Event
+from .event import HookEvent
 from .host import HookHost
 from .own_skills import OwnSkills
 from .records import AgentRecord, SharedRecord
@@ -18,9 +18,10 @@ from .records import AgentRecord, SharedRecord
 _SAME_EVENT_WITHIN = 2  # seconds
 _ROOM_FOR_ADVICE = 250
 _LEAST_USEFUL_ROOM = 4_000
+_MOST_PATHS_OWED = 1_000
 
 
-def room_for(event: Event) -> int:
+def room_for(event: HookEvent) -> int:
     """The bytes that the reply to an event has for skills."""
     return max(0, event.host.room(event) - _ROOM_FOR_ADVICE)
 
@@ -32,7 +33,7 @@ def how_to_search(host: HookHost) -> str:
 class _OwnOrLasting(OwnSkills):
     """Counts as the host's own what is still in the history from before a resume."""
 
-    def __init__(self, event: Event, project: Project, lasting: str) -> None:
+    def __init__(self, event: HookEvent, project: Project, lasting: str) -> None:
         super().__init__(event.host, project)
         self.lasting = Marks(lasting)
 
@@ -43,7 +44,7 @@ class _OwnOrLasting(OwnSkills):
 class HookSession:
     """Changes both records in place; the caller saves them."""
 
-    def __init__(self, event: Event, project: Project, record: AgentRecord, shared: SharedRecord) -> None:
+    def __init__(self, event: HookEvent, project: Project, record: AgentRecord, shared: SharedRecord) -> None:
         self._event, self._host = event, event.host
         self._record, self._shared = record, shared
         self._room = room_for(event)
@@ -113,12 +114,15 @@ class HookSession:
         news = self.driver.after(call, self._room)
         # If the host drops or cuts this reply, the next one stands in for it.
         is_lost = self._room < _LEAST_USEFUL_ROOM and (news is None or bool(news.omitted))
-        record.owed, record.last_event = list(dict.fromkeys(call.paths))[:1000] if is_lost else [], []
+        record.owed = list(dict.fromkeys(call.paths))[:_MOST_PATHS_OWED] if is_lost else []
+        record.last_event = []
         self._tell(news)
-        for skill in news.skills if news and not self._host.resume_keeps_all_context else ():
-            self._own.lasting.add(key_of(skill), checksum(skill.description))
+        if news and not self._host.resume_keeps_all_context:
+            for skill in news.skills:
+                self._own.lasting.add(key_of(skill), checksum(skill.description))
 
     def _tell(self, news: Announcement | None) -> None:
         if news:
             self.context += filter(None, [news.text, self._host.advice_on(news.skills)])
-            self.messages += [f"{news.title}: {news.summary}"] if news.skills else []
+            if news.skills:
+                self.messages.append(f"{news.title}: {news.summary}")

@@ -19,6 +19,8 @@ from ...driver.project import Project
 from ...text.escaping import attribute
 from ...toolcalls.touches import from_file_url
 
+_NO_CATALOG = "No skill applies to the whole project."
+
 
 class ServedProject:
     def __init__(self, directory: str, root: str, warn: Callable[[str], None]) -> None:
@@ -63,12 +65,12 @@ class ServedProject:
             catalog = driver.session.catalog()
             # The model has asked for these, so they are never a survey.
             news = driver.session.touch(*call.paths)
-            rest, has_more = (
-                driver.session._page_of_rest(call.paths, page - 1) if call.paths or not paths else ("", False)
-            )
+            rest, has_more = "", False
+            if call.paths or not paths:
+                rest, has_more = driver.session.page_of_rest(call.paths, page - 1)
             outside = [path for path in call.paths if driver.session.index.locate(path) is None]
         first = (news.text if news else "") if paths else catalog
-        nothing = "No more skills cover these paths." if paths or page > 1 else "No skill applies to the whole project."
+        nothing = "No more skills cover these paths." if paths or page > 1 else _NO_CATALOG
         parts = [(rest if page > 1 else first) or nothing]
         if has_more:
             parts.append(f"For more descriptions, call this tool again with the same paths and page={page + 1}.")
@@ -76,7 +78,7 @@ class ServedProject:
             parts.append(f"{attribute(outside[0])} is outside the root of this server, {attribute(self._root)}.")
         # A client keeps what it was told at the start for as long as it likes.
         if paths and catalog != self._clients_catalog and page == 1:
-            parts.append(catalog or "No skill applies to the whole project.")
+            parts.append(catalog or _NO_CATALOG)
         for notice in [notice for notice, is_told in self._notices.items() if not is_told]:
             self._notices[notice] = True
             parts.append(f"Pass this on to the user, and leave it to them: {notice}")

@@ -22,6 +22,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..serve.service import Json, Service
 
+_HOOKS = (
+    "start",
+    "open",
+    "message",
+    "command",
+    "system",
+    "describe",
+    "questions",
+    "skill",
+    "search",
+    "before",
+    "after",
+)
 _NOT_RUN = "It was not run. Do not try another way, and tell the user what you meant to do."
 _OR_BY_COMMAND = f"For a change, typing /{startup.ALLOW_COMMAND} does the same."
 
@@ -29,11 +42,7 @@ _OR_BY_COMMAND = f"For a change, typing /{startup.ALLOW_COMMAND} does the same."
 class Adapter:
     def __init__(self, service: Service) -> None:
         service.host = "opencode"
-        hooks = self.start, self.open, self.message, self.command, self.system, self.describe
-        self.methods: dict[str, Callable[..., Json]] = {
-            f"opencode.{hook.__name__}": hook
-            for hook in (*hooks, self.questions, self.skill, self.search, self.before, self.after)
-        }
+        self.methods: dict[str, Callable[..., Json]] = {f"opencode.{name}": getattr(self, name) for name in _HOOKS}
         self.methods["compacted"] = self.compacted
         self._service = service
         self._sessions = Sessions(service)
@@ -131,10 +140,11 @@ class Adapter:
         if not self._options.annotate:
             return {}
         workspace = self._service.workspace
-        project = workspace.project().checked()
+        project = workspace.read_project().checked()
         if self._scope_table is None or self._scope_table[0] is not project:
             permissions = rules.Rules.from_config(self._config.get("permission"))
-            session = project.session(None, workspace.index(project, as_last_read=True), permissions=permissions)
+            index = workspace.read_index(project, as_last_read=True)
+            session = project.session(None, index, permissions=permissions, trusted=project.trusts_as_last_read)
             self._scope_table = project, session.scope_table()
         return {"text": self._scope_table[1]}
 

@@ -43,7 +43,7 @@ class History:
         self._base = None
 
     def mark(self, session: Session) -> Json:
-        state = {key: value for key, value in session.state().items() if key in ("version", "conversation")}
+        state = session.conversation_state()
         now = time.time_ns() // 1000
         if self._base:
             return {"at": now, "base": self._base["at"], "patch": _difference(self._base["state"], state)}

@@ -54,9 +54,9 @@ class Sessions:
             return  # Parallel tool calls each found it closed.
         self._agents = {agent["name"]: agent["permission"] for agent in agents}
         if skills != self._registry:
-            project = workspace.project().checked()
+            project = workspace.read_project().checked()
             found = [NativeSkill(skill["name"], skill["location"], skill.get("description")) for skill in skills]
-            index = workspace.index(project, as_last_read=not self._registry)
+            index = workspace.read_index(project, as_last_read=not self._registry)
             self._natives = dict(sorted(native.foreign(found, project, index).items()))
             self.unescaped = [text for skill in found for text in (skill.name, skill.description or "")]
             self._registry = skills
@@ -64,9 +64,7 @@ class Sessions:
         turn = next((message for message in reversed(messages) if message["role"] == "user"), {})
         details = Details(info.get("parentID"), info.get("permission") or [], History(messages))
         options = self._for_agent(details, turn.get("agent") or info.get("agent"))
-        starting_until = workspace.starting_until()
         served = workspace.open(name, details.history.state, options, or_afresh=True)
-        served.driver.session._fresh_until = starting_until
         served.driver.consent.allows_changes = is_allow_command(turn.get("marks", []))
         self.details[served] = details
         if details.history.is_summarised:
@@ -92,7 +90,7 @@ class Sessions:
         return {"host_skills": list(self._natives), "host_listed": self._listed, "permissions": [details.rules]}
 
     def _listed(self) -> list[Skill]:
-        project = self._service.workspace.project()
+        project = self._service.workspace.read_project()
         natives = self._natives.values()
         return [each.skill for each in natives if each.description is not None and each.is_trusted(project)]
 

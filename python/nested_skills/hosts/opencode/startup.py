@@ -28,8 +28,10 @@ TEMPLATE = "The user invoked a skill, but nested-skills is not answering. Tell t
 
 
 def additions(workspace: Workspace, config: dict[str, Any], register: bool | None, major: int) -> dict[str, Any]:
-    project = workspace.project()
-    session = project.session(None, workspace.index(project), has_catalog=False)
+    project = workspace.read_project()
+    session = project.session(
+        None, workspace.read_index(project), has_catalog=False, trusted=project.trusts_as_last_read
+    )
     offered = session.completions()
     expected = native.expected(project.directory, config.get("paths") or (), major)
     foreign = native.foreign(expected, project, session.index)

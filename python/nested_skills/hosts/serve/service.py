@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 
 PROTOCOL_VERSION = 1
 
+_METHODS = (
+    *("version", "start", "open", "catalog", "scope_table", "touch", "check", "load", "completions", "search"),
+    *("message", "expand", "compacted", "state", "end"),
+)
 _TEXTS = ("conversation", "directory", "root", "name", "tool", "prompt", "prefix", "message", "query")
 _PARAMETERS: dict[str, Any] = dict.fromkeys(_TEXTS, (str, "a string")) | {
     "options": (dict, "an object"),
@@ -38,22 +42,7 @@ class Service:
     """The name under which the use of skills is recorded."""
 
     def __init__(self) -> None:
-        self.methods: dict[str, Callable[..., Json]] = {
-            method.__name__: method
-            for method in (
-                *(self.version, self.start, self.open, self.catalog, self.scope_table, self.touch, self.check),
-                *(
-                    self.load,
-                    self.completions,
-                    self.search,
-                    self.message,
-                    self.expand,
-                    self.compacted,
-                    self.state,
-                    self.end,
-                ),
-            )
-        }
+        self.methods: dict[str, Callable[..., Json]] = {name: getattr(self, name) for name in _METHODS}
         self._workspace: Workspace | None = None
         self._untold: list[str] = []
         self._told: set[str] = set()
@@ -77,9 +66,11 @@ class Service:
             self._told.add(notice)
             self._untold.append(notice)
 
-    def notices(self) -> list[str]:
-        self.tell(self._workspace.notice() if self._workspace else None)
-        self._untold += self._workspace.driver_notices() if self._workspace else []
+    def take_notices(self) -> list[str]:
+        """The notices that go with this reply. Each is given out once."""
+        if self._workspace:
+            self.tell(self._workspace.notice())
+            self._untold += self._workspace.take_notices()
         untold, self._untold = self._untold, []
         return untold
 
@@ -102,7 +93,7 @@ class Service:
         settings = Settings(options, (DISCOVERY | SESSION).keys() - {"permissions", "edit_guard"})
         settings.check_with_core()
         self._workspace = Workspace(directory, root, settings, self.host)
-        project = self._workspace.project().checked()
+        project = self._workspace.read_project().checked()
         return {"root": project.root, "trusted": project.trusted}
 
     def open(
@@ -149,7 +140,7 @@ class Service:
     ) -> Json:
         if tool is None and paths is None:
             raise TypeError("check needs tool or paths")
-        is_served = conversation is not None and not self.workspace.project().fault
+        is_served = conversation is not None and not self.workspace.read_project().fault
         driver = self._driver(conversation) if conversation and is_served else self.workspace.guard()
         call = _read_call(driver, tool, arguments)
         written = driver.read_call("write", {"paths": list(checks.texts("paths", paths or []))})

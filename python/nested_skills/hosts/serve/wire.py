@@ -62,7 +62,7 @@ def _reply(service: Service, line: bytes) -> dict[str, Any]:
         reply["result"] = service.call(method, params)
     except Exception as error:
         reply["error"] = _described(error)
-    if notices := service.notices():
+    if notices := service.take_notices():
         reply["notices"] = notices
     return reply
 

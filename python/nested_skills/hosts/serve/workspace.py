@@ -43,7 +43,7 @@ class Workspace:
         self._has_opened = False
         self._sessions: OrderedDict[str, ServedSession] = OrderedDict()
 
-    def project(self) -> Project:
+    def read_project(self) -> Project:
         """The same object until trust or a configuration file changes."""
         old, new = self._project, Project(self.directory, self._root, self._from_host, host=self._host)
         if old and (old.root, old.trusted, old.settings) == (new.root, new.trusted, new.settings):
@@ -51,23 +51,24 @@ class Workspace:
         self._project, self._index = new, None
         return new
 
-    def index(self, project: Project, *, as_last_read: bool = False) -> _core.Index:
+    def read_index(self, project: Project, *, as_last_read: bool = False) -> _core.Index:
         """The tree as it is now. While it does not change, every conversation shares one copy."""
         if self._index is None or not as_last_read:
             index = _core.unwalked(project.root, project.settings.for_core()) if self._index is None else self._index
             self._index, self._read_at = index.refresh() if project.trusted else index, time.monotonic()
         return self._index
 
-    def starting_until(self) -> float:
-        """A host that has just read the tree to start up need not wait for that again before its first request."""
-        return 0.0 if self._has_opened or self._index is None else self._read_at + _SECONDS_TO_START
-
     def open(
         self, name: str, state: dict[str, Any] | None, options: ConversationOptions, or_afresh: bool = False
     ) -> ServedSession:
-        project = self.project().checked()
-        is_starting = time.monotonic() < self.starting_until()
-        driver = project.driver(state, self.index(project, as_last_read=is_starting), or_afresh=or_afresh, **options)
+        project = self.read_project().checked()
+        # A host that has just read the tree to start up need not wait for that again before its first request.
+        recent_until = 0.0 if self._has_opened or self._index is None else self._read_at + _SECONDS_TO_START
+        is_starting = time.monotonic() < recent_until
+        driver = project.driver(
+            state, self.read_index(project, as_last_read=is_starting), or_afresh=or_afresh, **options
+        )
+        driver.session.view.note_recent(until=recent_until)
         self._has_opened = True
         self.end(name)
         served = self._sessions[name] = ServedSession(driver, project, options)
@@ -83,16 +84,16 @@ class Workspace:
         if (served := self.find(name)) is None:
             raise ProtocolError("unknown_conversation", f"The conversation {name[:80]!r} is not open. Call open.")
         self._sessions.move_to_end(name)
-        project, options = self.project().checked(), served.options if options is None else options
+        project, options = self.read_project().checked(), served.options if options is None else options
         if project is not served.project or options != served.options:
-            driver = project.driver(served.driver.session.state(), self.index(project), **options)
+            driver = project.driver(served.driver.session.state(), self.read_index(project), **options)
             driver.consent = served.driver.consent
             served.driver, served.project, served.options = driver, project, options
         return served
 
     def guard(self, consent: Consent | None = None) -> Driver:
         """Checks a call by the project's rules alone. It works while the configuration is wrong, too."""
-        driver = self.project().guard()
+        driver = self.read_project().guard()
         scopes = (scope for served in self._sessions.values() for scope in served.driver.session.scopes())
         consent = consent or Consent()
         driver.consent = Consent(consent.invoked, consent.allows_changes, scopes)
@@ -104,5 +105,5 @@ class Workspace:
     def notice(self) -> str | None:
         return self._project.notice() if self._project else None
 
-    def driver_notices(self) -> list[str]:
+    def take_notices(self) -> list[str]:
         return [notice for served in self._sessions.values() for notice in served.driver.notices()]

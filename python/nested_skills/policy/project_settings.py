@@ -1,4 +1,4 @@
-"""A superproject's permissions, which hold for its skills in a submodule too."""
+"""The settings that hold in a project, for the command and the agent integrations alike."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from .. import _core
 from ..base.paths import is_within
 from ..settings.config import read_settings
-from ..settings.options import Settings
+from ..settings.options import INTEGRATION_DEFAULTS, Settings
 from .permissions import permission
 
 TYPE_CHECKING = False
@@ -15,18 +15,28 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 
-def with_superprojects_rules(settings: Settings, root: str, may_read: Callable[[str], bool]) -> Settings:
-    """With one more layer for each superproject above `root` that has rules. Raises `ConfigError`."""
+def project_settings(root: str, chosen: Settings, is_trusted: Callable[[str], bool]) -> Settings:
+    """What flags or a host have `chosen`, over the project's file, over the user's. Raises `ConfigError`.
+
+    In a submodule, each superproject's permissions hold for its own skills too. Of a folder that is not trusted,
+    neither the file nor `chosen` counts, because a host may have read that from the project's own files.
+    """
+    if is_trusted(root):
+        settings = INTEGRATION_DEFAULTS.overlaid(read_settings(root)).overlaid(chosen)
+    else:
+        settings = INTEGRATION_DEFAULTS.overlaid(read_settings(None))
     above = _core.superproject(root)
     while above:
-        theirs = read_settings(above) if may_read(above) else Settings()
+        theirs = read_settings(above) if is_trusted(above) else Settings()
         if any(theirs.permissions):
-            settings = settings.overlaid(Settings({"permissions": _Rules(root, above, theirs)}))
+            settings = settings.overlaid(Settings({"permissions": _SuperprojectRules(root, above, theirs)}))
         above = _core.superproject(above)
     return settings
 
 
-class _Rules:
+class _SuperprojectRules:
+    """A layer of permissions that applies a superproject's rules to the skills that a submodule has from it."""
+
     def __init__(self, root: str, superproject: str, theirs: Settings) -> None:
         self._root, self._superproject, self._layers = root, superproject, theirs.permissions
 
