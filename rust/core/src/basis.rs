@@ -63,9 +63,9 @@ impl SkillFile {
 /// The default basis never holds. It is for a scope whose files are not known, such as one from a pickle.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Basis {
-    /// A digest of the request that the scope answers.
+    /// The scope answers the request with this digest.
     pub request: u64,
-    /// The facts of the search for the files, and of settling their names.
+    /// The search for the files and the settling of their names rest on these.
     facts: Facts,
     /// The first `named` of these are the scope's skills, in their order.
     #[serde(skip)]

@@ -2,8 +2,8 @@
 //!
 //! A file's name is a digest of all that its content depends on besides the disk: the build, the user, the root and the
 //! options. A file is a row of pieces, then the end and the checksum of each, then their count. A checksum also covers
-//! that digest and the identity of the file itself. So a file that is damaged, copied, unpacked or checked out is not read,
-//! even if a project has the cache folder moved into itself.
+//! that digest and the identity of the file itself. So a file that is damaged, copied, unpacked or checked out is not
+//! read, even if a project has the cache folder moved into itself.
 
 #![allow(clippy::disallowed_methods, reason = "no index depends on what is found here")]
 

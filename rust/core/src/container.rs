@@ -23,7 +23,7 @@ const COMPANION_FILES: &[&str] = &["readme", "agents", "claude", "gemini", "lice
 /// A find is a skill file, and what the caller's function made of it.
 pub(crate) struct Found<T> {
     pub file: PathBuf,
-    /// How many groups lie between the container and the skill's folder.
+    /// This many groups lie between the container and the skill's folder.
     pub level: usize,
     pub read: T,
 }

@@ -17,6 +17,10 @@ use crate::facts::{self, Question};
 use crate::files::Node;
 use crate::fs::{self, Kind};
 
+#[allow(
+    clippy::large_enum_variant,
+    reason = "it lives on the stack for one listing, and a box would cost an allocation"
+)]
 pub(crate) enum Directory {
     OnDisk(platform::Directory),
     InMemory(Arc<Vec<(OsString, Kind)>>),

@@ -25,7 +25,7 @@ use crate::stamp::{Base, digest};
 use crate::tree::{Tree, Visit};
 use crate::workers::Workers;
 
-/// Two scopes are equal if their skills and diagnostics are.
+/// A scope has the skills of one directory, or the global ones. Two are equal if their skills and diagnostics are.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Scope {
     /// These are sorted by name, and no two share one.

@@ -1,7 +1,8 @@
 //! Each place has one identity: its path with every name spelled as the disk stores it.
 //!
-//! Many disks find `packages/api` when they are asked for `Packages/API`, or for a name in another Unicode form. Windows
-//! also has several ways to write a drive. Paths are respelled here as they come in, and then compared as plain text.
+//! Many disks find `packages/api` when they are asked for `Packages/API`, or for a name in another Unicode form.
+//! Windows also has several ways to write a drive. Paths are respelled here as they come in, and then compared as plain
+//! text.
 
 #![allow(clippy::disallowed_methods, reason = "`fs` notes the real paths that come of these questions")]
 

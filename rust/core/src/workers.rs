@@ -96,8 +96,9 @@ impl Workers {
         results
     }
 
-    /// Runs `work` on `0..count` in runs of `size`, each of which should take about as long as two threads take to start.
-    /// The results are in order, and so are the facts, which the caller's recording gets whichever thread learnt them.
+    /// Runs `work` on `0..count` in runs of `size`, each of which should take about as long as two threads take to
+    /// start. The results are in order, and so are the facts, which the caller's recording gets whichever thread learnt
+    /// them.
     pub fn batches<R: Send>(&self, count: usize, size: usize, work: impl Fn(Range<usize>) -> R + Sync) -> Vec<R> {
         let batch = |number: usize| number * size..count.min((number + 1) * size);
         let batches = count.div_ceil(size);

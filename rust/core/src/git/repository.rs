@@ -9,7 +9,7 @@ use bstr::BString;
 
 use crate::fs::{self, Kind, Target};
 
-/// The length of a SHA-1 in hexadecimal. A SHA-256 is longer.
+/// A SHA-1 has this many hexadecimal digits, and a SHA-256 has more.
 const OBJECT_ID_DIGITS: usize = 40;
 
 pub(crate) struct Repository {

@@ -1,8 +1,8 @@
 //! This module says whether the best match stands out enough to be suggested unasked.
 //!
-//! A score alone cannot say: it grows with the message, and every message has a best match. So several signs are weighed.
-//! The weights are a logistic regression on labelled prompts, over trees of 3 to 1,359 skills, with and without bodies. The
-//! last was set afterwards, to keep small trees as precise as large ones.
+//! A score alone cannot say: it grows with the message, and every message has a best match. So several signs are
+//! weighed. The weights are a logistic regression on labelled prompts, over trees of 3 to 1,359 skills, with and
+//! without bodies. The last was set afterwards, to keep small trees as precise as large ones.
 
 use super::query::Query;
 use super::rank::{Place, Ranking};

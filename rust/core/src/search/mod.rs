@@ -1,7 +1,8 @@
 //! A search finds skills by the words of a task.
 //!
-//! `words` and `query` turn text into terms. `segment` is the format of postings, `build` fills segments, and `postings`
-//! keeps them in step with an index. `rank` scores skills, and `confidence` says whether the best is worth suggesting.
+//! `words` and `query` turn text into terms. `segment` is the format of postings, `build` fills segments, and
+//! `postings` keeps them in step with an index. `rank` scores skills, and `confidence` says whether the best is worth
+//! suggesting.
 
 mod build;
 mod confidence;

@@ -1,7 +1,8 @@
 //! `Postings` are the segments that together hold an index's skills. They follow the disk.
 //!
-//! A skill's key changes with its file. So to catch up is to see which keys the segments have, and to read the other skills
-//! into a new segment. The old postings of an edited skill stay where they are, unused, until their segment is merged.
+//! A skill's key changes with its file. So to catch up is to see which keys the segments have, and to read the other
+//! skills into a new segment. The old postings of an edited skill stay where they are, unused, until their segment is
+//! merged.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
@@ -152,7 +153,8 @@ impl Postings {
             (stamp.is_some() || !may_give_up || !is_late()).then(|| key_of(skill, stamp))
         });
         let Some(keys) = keys.into_iter().collect::<Option<Vec<u64>>>() else {
-            // It is not known which postings are still right. They are kept for the next call, and not used in this one.
+            // It is not known which postings are still right. They are kept for the next call, and not used in this
+            // one.
             let unused =
                 |part: &Part| Part { segment: part.segment.clone(), positions: vec![UNUSED; part.positions.len()] };
             return Ok(Self { parts: self.parts.iter().map(unused).collect(), stamp: None, is_whole: false });
@@ -198,7 +200,7 @@ fn claim(segment: Arc<Segment>, wanted: &mut FxHashMap<u64, u32>) -> Option<Part
     Some(Part { segment, positions }).filter(|part| part.skills_in_use() > 0)
 }
 
-/// If there are many small segments, moves the smallest to the front of `parts`, and returns them as one.
+/// Merges the smallest segments into one, if there are many small ones, and moves them to the front of `parts`.
 fn merged_smallest(parts: &mut [Part]) -> Option<Part> {
     let is_small = |part: &Part| part.segment.is_small(part.skills_in_use(), MERGED_AT_ONCE);
     if parts.iter().filter(|part| is_small(part)).count() <= MAX_SMALL_SEGMENTS {

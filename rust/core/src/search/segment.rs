@@ -1,8 +1,9 @@
-//! A `Segment` holds the postings of some skills: for each term, which of them have it, and how often. It never changes.
+//! A `Segment` holds the postings of some skills: for each term, which of them have it, and how often. It never
+//! changes.
 //!
-//! It is a row of blocks, and then a table with the end and the checksum of each, so that a query reads and checks only what
-//! it needs. The blocks are the skills' lengths, their keys, their labels in groups, and the terms in buckets by their
-//! first bits. A term is its last 32 bits, a count of 16 bits, and that many postings of 24 bits.
+//! It is a row of blocks, and then a table with the end and the checksum of each, so that a query reads and checks only
+//! what it needs. The blocks are the skills' lengths, their keys, their labels in groups, and the terms in buckets by
+//! their first bits. A term is its last 32 bits, a count of 16 bits, and that many postings of 24 bits.
 
 use std::borrow::Cow;
 use std::ffi::OsString;

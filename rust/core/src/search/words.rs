@@ -29,9 +29,9 @@ impl Term {
 pub enum Kind {
     Word,
     Number,
-    /// A Chinese character or a Korean syllable: about half a word.
+    /// This is a Chinese character or a Korean syllable, which is about half a word.
     Ideograph,
-    /// A letter of katakana, Thai or the like.
+    /// This is a letter of katakana, Thai or the like.
     Letter,
     Particle,
 }
