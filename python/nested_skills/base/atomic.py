@@ -22,7 +22,10 @@ _PATIENCE = 2  # seconds
 
 
 def patiently(action: Callable[[], Result]) -> Result:
-    """Windows refuses to replace a file that another process has open, or to open one that is being replaced."""
+    """Runs `action`, and on Windows tries again for a while if it is refused.
+
+    Windows refuses to replace a file that another process has open, or to open one that is being replaced.
+    """
     deadline = time.monotonic() + _PATIENCE
     while True:
         try:
@@ -110,7 +113,7 @@ def remove_leftovers(path: str) -> None:
 
 
 def why_not_writable(folder: str) -> str | None:
-    """Tries a file in `folder`, or in the folder where it would be made, and leaves nothing behind."""
+    """Why no file can be written in `folder`, or where that would be made; `None` if one can. It leaves no file."""
     from tempfile import TemporaryFile
 
     try:
@@ -122,7 +125,7 @@ def why_not_writable(folder: str) -> str | None:
 
 
 class Uninterrupted:
-    """Within its `with` block, Ctrl-C and a request to end the process wait. Windows cannot make them."""
+    """A `with` block that holds back Ctrl-C and requests to end the process until it is over, except on Windows."""
 
     def __enter__(self) -> None:
         if sys.platform != "win32":

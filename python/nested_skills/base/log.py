@@ -18,7 +18,7 @@ _WARNED: dict[Any, int] = {}
 
 
 def log(messages: Callable[[], Iterable[str]]) -> None:
-    """`messages` is called only if someone is listening."""
+    """Writes each message as one line. `messages` is called only if someone is listening."""
     file = os.environ.get("NESTED_SKILLS_LOG")
     # A program that has not imported `logging` has set up no handler, and importing it here would slow every hook.
     logging = sys.modules.get("logging")

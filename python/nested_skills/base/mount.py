@@ -26,7 +26,7 @@ class Mount:
         return self._path is not None
 
     def on_disk(self, path: str) -> str:
-        """Any path that is not below the mount comes back as it is."""
+        """A model's path as it is on this disk. One that is not below the mount comes back as it is."""
         if self._path is None:
             return path
         written, start = path.replace(os.sep, "/"), posixpath.join(self._path, "")
@@ -48,17 +48,18 @@ class Mount:
         return self.may_hold(path) or os.path.isdir(path)
 
     def untranslated(self) -> Mount:
-        """For paths that have been through `on_disk` already."""
+        """The same root with no mount, for paths that have been through `on_disk` already."""
         return Mount(self._root, None, self._is_here)
 
     def shown(self, path: str) -> str:
+        """A path on this disk as the model knows it."""
         if self._path is None or not is_within(path, self._root):
             return path
         rest = path[len(self._root) :].lstrip(os.sep).replace(os.sep, "/")
         return posixpath.join(self._path, rest) if rest else self._path
 
     def in_message(self, message: str) -> str:
-        """For an error's message, whose paths are not to be had apart from the text."""
+        """An error's message with its paths as the model knows them. An `OSError` may have them only in its text."""
         if self._path is None:
             return message
         before, *rest = message.split(os.path.join(self._root, ""))

@@ -6,17 +6,19 @@ _WITHOUT_CONTROLS = dict.fromkeys(_REMOVED)
 
 
 def printable(text: str) -> str:
-    """Without control characters, and with `?` for bytes of a file name that are not UTF-8."""
+    """The text without control characters, and with `?` for bytes of a file name that are not UTF-8."""
     if text.isprintable():
         return text
     return text.translate(_WITHOUT_CONTROLS).encode(errors="replace").decode()
 
 
 def one_line(text: str) -> str:
+    """The printable text with its lines joined by spaces."""
     if text.isprintable():
         return text
     return " ".join(filter(None, (line.strip() for line in printable(text).replace("\t", " ").splitlines())))
 
 
 def size(text: str) -> int:
+    """The bytes that the text takes in UTF-8."""
     return len(text) if text.isascii() else len(text.encode(errors="replace"))

@@ -17,7 +17,7 @@ def users_shell() -> str:
 
 
 def quoted(word: str, shell: str | None = None) -> str:
-    """For `shell`, by default the user's."""
+    """The word in the quotes of `shell`, by default the user's."""
     shell = shell or users_shell()
     if shell == "sh":
         from shlex import quote

@@ -84,7 +84,7 @@ def _clean_up_when_terminated() -> None:
 
 
 def _shown(preview: Preview) -> Iterator[Line]:
-    """The file first and behind a rule, so that it can neither pass for the summary nor scroll that away."""
+    """The preview's lines. The file is first and behind a rule, so it can neither pass for the summary nor hide it."""
     for line in preview.text.removesuffix("\n").split("\n"):
         yield [("│ ", "dim"), (_spelled_out(line.expandtabs(4)), "")]
     yield []
@@ -108,5 +108,5 @@ def _field(label: str, text: str, style: str = "") -> Line:
 
 
 def _spelled_out(text: str) -> str:
-    """A model reads the characters that a terminal hides or obeys, so the user must see them too."""
+    """The text with escapes for what a terminal would hide or obey. A model reads that, so the user must see it too."""
     return "".join(c if c.isprintable() and ord(c) not in _VARIATION_SELECTORS else ascii(c)[1:-1] for c in text)

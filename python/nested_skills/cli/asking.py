@@ -13,7 +13,7 @@ def can_ask() -> bool:
 
 
 def ask(question: str) -> str | None:
-    """`None` if the user ends the input."""
+    """The user's answer; `None` if they end the input."""
     sys.stdout.flush()
     print(one_line(question), end=" ", file=sys.stderr, flush=True)
     line = sys.stdin.buffer.readline()

@@ -96,7 +96,7 @@ def _under_host(name: str | None, root: str, settings: Settings) -> tuple[Settin
 
 
 def _excesses(report: CostReport, max_start: int | None, max_scope: int | None) -> Iterator[str]:
-    """A limit that was met only by cutting skills would hide the growth that it is there to catch."""
+    """A sentence for each limit that is passed. Tokens count before any cut, which would hide growth."""
 
     def figure(uncut: int, cut: int) -> str:
         return f"{uncut:,} tokens" + (f" before it is cut to {cut:,}" if cut != uncut else "")

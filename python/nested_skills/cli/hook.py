@@ -25,6 +25,7 @@ _MAX_EVENT_BYTES = 64 * 1024 * 1024
 _END_BYTES = 1024 * 1024
 _PATIENCE = 6  # seconds, of the 10 that a host gives a hook
 _LAST_WORD = _thread.allocate_lock()
+"""Whichever thread takes this writes the one reply."""
 
 
 def configure_hook(parser: ArgumentParser) -> None:
@@ -40,6 +41,7 @@ def run_hook(arguments: Namespace) -> int:
 
 
 def hook(words: list[str], is_whole_process: bool = False) -> None:
+    """Answers the event on stdin. A failure goes to stderr, and a tool call is then judged by its words alone."""
     event = None
     try:
         event = _read_event(words)
@@ -73,7 +75,7 @@ def _undecided(event: HookEvent, why: str) -> Json:
 
 
 def _answer_in_time(event: HookEvent) -> None:
-    """A host runs the tool if its hook is late, so another thread answers if this one has not."""
+    """Starts a thread that answers if this one has not in time, because a host runs the tool if its hook is late."""
 
     def stand_in() -> None:
         time.sleep(_PATIENCE)
@@ -86,7 +88,7 @@ def _answer_in_time(event: HookEvent) -> None:
 
 
 class _UnreadableEvent(ValueError):
-    """`event` has only the name that the text shows, and the text itself in place of a tool's arguments."""
+    """The input is no event. `event` has the name that its text shows, and that text in place of a tool's arguments."""
 
     def __init__(self, why: str, host: str, text: bytes) -> None:
         import re

@@ -116,7 +116,7 @@ def _earlier_source(place: Place) -> str | None:
 
 
 def _files_of(name: str, place: Place) -> list[str]:
-    """Another host's damaged settings are no reason to stop."""
+    """The files that an install for this host writes; none if its settings are damaged, which is no reason to stop."""
     try:
         return installer(name).files(place)
     except SkillError:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def print_lines(lines: Iterable[Line], *, crop: bool = False, stream: TextIO | None = None) -> None:
-    """With `crop`, a terminal shows only as much of each line as fits."""
+    """Prints styled lines. With `crop`, a terminal shows only as much of each as fits."""
     stream = stream or sys.stdout
     if not stream.isatty():
         stream.writelines("".join([one_line(text) for text, _ in line]) + "\n" for line in lines)
@@ -110,5 +110,5 @@ def print_diagnostics(diagnostics: Sequence[Diagnostic]) -> None:
 
 
 def short_path(path: str) -> str:
-    """Relative to the current directory, if it is inside it."""
+    """The path from the current directory, if it is inside that."""
     return path.removeprefix(os.path.join(real_path("."), ""))

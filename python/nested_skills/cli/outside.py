@@ -19,7 +19,7 @@ _MOST_FOLDERS_ADVISED = 3
 
 
 def point_out_files_outside(index: Index) -> int:
-    """Returns how many there are."""
+    """Says on stderr how to load the skill files outside any container, and returns how many there are."""
     if files := files_outside(index):
         example = os.path.relpath(files[0], index.location)
         mend = "move or link their folders into .agents/skills"

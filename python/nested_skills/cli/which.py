@@ -49,14 +49,14 @@ def run_which(arguments: Namespace) -> int:
 
 
 def _read_paths() -> list[str]:
-    """One a line, or ended by NUL as with `git ls-files -z`."""
+    """The paths on stdin: one a line, or each ended by NUL as with `git ls-files -z`."""
     data = sys.stdin.buffer.read() if sys.stdin else b""
     text = data.decode(sys.getfilesystemencoding(), "surrogateescape").removeprefix("\ufeff")
     return list(filter(None, text.split("\0") if "\0" in text else text.replace("\r\n", "\n").split("\n")))
 
 
 def _covering_ids(index: Index, project: CommandProject, paths: list[str]) -> list[tuple[str, list[str]]]:
-    """Ordinary files share the answer of their folder, whose links are resolved once. Globs can tell files apart."""
+    """Each path with the ids of the skills that cover it. Links are resolved once for a folder's plain files."""
     has_globs = any(skill.paths for skill in index.skills)
     scopes = {folded(skill.scope) for skill in index.skills if skill.scope}
 

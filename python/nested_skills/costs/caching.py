@@ -18,6 +18,8 @@ class Reveal:
 
 @dataclass(frozen=True)
 class Scenario:
+    """The conversation that is billed, and the prices as multiples of the full one."""
+
     turns: int = 30
     turn_tokens: int = 1_500
     reveals: int = 3
@@ -37,7 +39,10 @@ class Scenario:
                 raise ValueError(f"{name} is a multiple of the full input price, from 0 to 1000, not {price}")
 
     def bill(self, at_start: int, reveals: Sequence[Reveal] = ()) -> int:
-        """Each request reads the last one from the cache and writes the rest. A changed catalog writes it all again."""
+        """The input tokens of the whole conversation, at the full price.
+
+        Each request reads the last one from the cache and writes the rest. A changed catalog writes it all again.
+        """
         by_turn: dict[int, list[Reveal]] = {}
         for nth, reveal in enumerate(reveals, 1):
             by_turn.setdefault(max(1, nth * self.turns // (len(reveals) + 1)), []).append(reveal)

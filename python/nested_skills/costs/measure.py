@@ -52,6 +52,8 @@ def cost(
 
 
 class Meter:
+    """Makes the report for one index, under one set of options and one host."""
+
     def __init__(
         self,
         index: Index,
@@ -108,7 +110,7 @@ class Meter:
     def _cuts(self) -> BudgetCut:
         listing, budget = self._start.listing, self._settings.budget
         # Names come before descriptions, so the names alone decide which skills a catalog of all would leave out.
-        in_order = listing.by_claim(Entry(skill, skill.name, "") for skill in self._visible)
+        in_order = listing.by_importance(Entry(skill, skill.name, "") for skill in self._visible)
         # A line takes more bytes than the name in it, so only these have a chance, and need the name that is shown.
         hopeful = how_many_fit([len(entry.name) for entry in in_order], budget)
         names = listing.names.propose(entry.skill for entry in in_order[:hopeful])
@@ -178,7 +180,7 @@ class Meter:
 
 
 def _percentile(values: list[int], percent: int) -> int:
-    """By nearest rank, so that it is always the cost of a real conversation."""
+    """The percentile by nearest rank, so that it is always the cost of a real conversation."""
     return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
 
 

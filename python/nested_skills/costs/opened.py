@@ -22,7 +22,7 @@ class HostFacts:
 
 
 class Opened:
-    """`text` is the catalog; or, for a host that has none of ours, the opening message with its scope table."""
+    """A new session. `text` is its catalog; or, for a host that has none of ours, its opening message."""
 
     def __init__(self, index: Index, settings: Settings, host: HostFacts) -> None:
         self.session = session = open_session(index, settings.replace(live=False))

@@ -104,7 +104,7 @@ class CostReport:
 
 
 def _plain(value: object) -> object:
-    """`dataclasses.asdict` would copy every id one by one, which takes longer than counting them."""
+    """The value as JSON data. `dataclasses.asdict` would copy every id one by one, which takes longer than counting."""
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if isinstance(value, SkillCost):

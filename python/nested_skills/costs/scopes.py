@@ -21,7 +21,7 @@ _HEADING_BYTES, _BYTES_FOR_A_LETTER_OF_A_SCOPE = 300, 12
 
 
 class Scopes:
-    """`visible` has every skill that the model may hear of. `start` stays as it is: nothing here touches a path."""
+    """The cost of each scope. `visible` has every skill that the model may hear of. Nothing here changes `start`."""
 
     def __init__(
         self, start: Opened, uncut: Opened, visible: list[Skill], host: HostFacts, count: TokenCounter
@@ -104,5 +104,5 @@ class Scopes:
         return Layout("touch", by_path=True).render(self._entries(skills))
 
     def _on_top(self, start: int, lines: int) -> int:
-        """An empty catalog has no tags, so the first line brings them."""
+        """The tokens of a catalog with more lines. An empty one has no tags, so the first line brings them."""
         return (start or self._tags) + lines if lines else start

@@ -86,7 +86,7 @@ class View:
         self._recent_until = 0.0
 
     def fix(self) -> None:
-        """Reads all that is still unread, bodies too, for a view that is not live."""
+        """Reads all that is still unread, bodies too, so that a view that is not live never needs the disk again."""
         if not self.index.walked:
             self.read_all()
         self.index = self.index._fixed()
@@ -104,7 +104,7 @@ class View:
         return self.unshadowed(skill for skill in self.index.skills_for(".", shadowed=True) if not skill.is_gated)
 
     def unshadowed(self, deepest_first: Iterable[Skill]) -> list[Skill]:
-        """An untrusted skill shadows nothing."""
+        """The skills that no deeper namesake hides. An untrusted skill hides nothing."""
         skills = []
         nearest: dict[str, Skill] = {}
         for skill in deepest_first:
@@ -131,7 +131,7 @@ class View:
         return place if place and _core.folded(place) == _core.folded(scope) else scope
 
     def ranked(self, skills: Iterable[Skill]) -> list[Skill]:
-        """Deepest scope first, then by container rank, then in path order."""
+        """The skills in order: the deepest scope first, then by the container's rank, then by path."""
         ranks = {container: rank for rank, container in enumerate(index_settings(self.index).containers)}
         return sorted(skills, key=lambda skill: (-depth(skill), ranks.get(skill.container, 0), skill.location))
 
@@ -150,7 +150,7 @@ def warn_of_missing_folders(index: Index, others: Iterable[str] = ()) -> None:
 
 
 def depth(skill: Skill) -> int:
-    """Levels below the root; -1 for a global skill."""
+    """How many levels below the root the skill's scope is; -1 for a global skill."""
     if skill.scope is None:
         return -1
     return 0 if skill.scope == "." else skill.scope.count("/") + 1

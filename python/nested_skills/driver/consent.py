@@ -12,7 +12,7 @@ _DOUBT = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
 
 
 def allows_changes(message: str) -> bool:
-    """A message allows changes if it starts with the phrase, and neither asks about it nor takes it back."""
+    """Whether a message starts with the phrase of consent, and neither asks about it nor takes it back."""
     import re
 
     from ..toolcalls.mentions import ALLOW_CHANGES
@@ -22,7 +22,7 @@ def allows_changes(message: str) -> bool:
 
 
 class Consent:
-    """The main agent and its subagents share one, so that a subagent may do what the user allowed, and no more."""
+    """What the user has allowed. The main agent and its subagents share one, so a subagent may do that and no more."""
 
     def __init__(self, invoked: Iterable[str] = (), allows_changes: bool = False, scopes: Iterable[str] = ()) -> None:
         self.invoked = set(invoked)

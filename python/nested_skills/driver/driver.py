@@ -127,15 +127,17 @@ class Driver:
         return in_tool_call(tool, arguments, directory, self._tools, mount, shell_mount, self.shell)
 
     def before(self, call: Touches) -> Verdict:
+        """As `before_tool`, for a call that `read_call` has read."""
         if call.tool == LOAD_TOOL:
             return self._guard().check_load(call.arguments.get("name"), is_final=not self.runs_denied_loads)
         return self._guard().check(call, self.snapshots)
 
     def before_load(self, name: object) -> Verdict:
+        """Whether the model may load the skill of this name."""
         return self._guard().check_load(name)
 
     def pointer_to(self, name: str) -> str:
-        """For a model that asked the host's own tool for a skill of ours. Empty if it may load none of that name."""
+        """Where to read a skill of ours that the model asked the host's own tool for. Empty if it may not load that."""
         try:
             skill = self.session.find(name.removeprefix("/"))
         except SkillError:
@@ -145,6 +147,7 @@ class Driver:
         return without_tags(one_line(f'That tool does not know "{skill.name}". To load it, read {skill.location}'))
 
     def verdict_on(self, skill: Skill) -> Verdict:
+        """Whether the model may load this skill."""
         return self._guard().verdict_on(skill)
 
     def _guard(self) -> Guard:
@@ -153,7 +156,10 @@ class Driver:
         return Guard(self.session, self.consent, self.host_skills)
 
     def after(self, call: Touches, max_bytes: int | None = None, also: hints.Iterable[str] = ()) -> Announcement | None:
-        """What a call wrote always reveals its skills, and so do the paths in `also`. The rest may be a survey."""
+        """As `after_tool`, for a call that `read_call` has read.
+
+        What the call wrote always reveals its skills, and so do the paths in `also`. The rest may be a survey.
+        """
         if call.may_change_more:
             from . import watch
 
@@ -194,9 +200,9 @@ class Driver:
         directory: str | None = None,
         max_bytes: int | None = None,
     ) -> Additions:
-        """A message that a model wrote, such as a subagent's task, invokes nothing and consents to nothing.
+        """As `user_message`, with the parts kept apart. `files` are those that the host attached to the message.
 
-        `files` are those that the host attached to the message.
+        A message that a model wrote, such as a subagent's task, invokes nothing and consents to nothing.
         """
         session, additions = self.session, Additions()
         call = in_message(text, directory or session.directory, session.mount, files)
@@ -240,7 +246,7 @@ class Driver:
         return pointer if room is None or size(pointer) <= room else ""
 
     def invoke(self, name: str, arguments: str = "") -> str:
-        """The skill that the user chose from a menu, or by a command of the host's."""
+        """Loads the skill that the user chose from a menu or by a command of the host's, and returns its content."""
         content = self.session.load(name, by="user", arguments=arguments)
         self.consent.invoke(self.session.find(name, by="user").location)
         return content

@@ -14,12 +14,15 @@ from .verdict import Verdict, strictest, undecided
 
 
 class Guard:
+    """Gives the verdict on a call, by one session's rules and the user's consent."""
+
     def __init__(self, session: Session, consent: Consent, host_skills: HostSkills) -> None:
         self._session = session
         self._consent = consent
         self._host_skills = host_skills
 
     def check(self, call: Touches, snapshots: Snapshots) -> Verdict:
+        """The verdict on a tool call. If the call could change more than it names, a snapshot is taken too."""
         verdict = self._decide(call)
         if call.may_change_more:
             from .watch import begin
@@ -38,7 +41,7 @@ class Guard:
         return strictest([verdict, undecided([call.tool, call.arguments], doubt)]) if doubt else verdict
 
     def check_load(self, name: object, is_final: bool = False) -> Verdict:
-        """`is_final` says that no load follows a denial, to report it."""
+        """The verdict on a call of the skill tool. With `is_final` no load follows a denial, so it is reported here."""
         try:
             skill = self._session.find(name)  # type: ignore[arg-type]
         except (SkillError, TypeError):
@@ -63,10 +66,11 @@ class Guard:
         return list(filter(None, (skills_at(file, self._session.index) for file in dict.fromkeys(files))))
 
     def _on_reading(self, readings: list[Skill]) -> Verdict:
-        """One file may be several skills, as when two scopes link to it."""
+        """The verdict on reading one file, which may be several skills, as when two scopes link to it."""
         return self._reported(readings[0], strictest(map(self._on_loading, readings)))
 
     def _on_loading(self, skill: Skill) -> Verdict:
+        """The verdict on loading a skill. The user is asked now, if the session has a way to."""
         verdict, ask = self.verdict_on(skill), self._session.settings.ask
         if verdict.action != "ask" or ask is None:
             return verdict

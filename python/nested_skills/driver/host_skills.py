@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class HostSkills:
-    """As it stands, a host with no skills of its own. An adapter overrides what its host does."""
+    """Describes a host with no skills of its own. An adapter overrides what its host does."""
 
     def shows(self, skill: Skill, call: Touches | None) -> bool:
         """Whether the host lists the skill itself, or announces it after `call`."""

@@ -19,7 +19,10 @@ from .verdict import Verdict
 
 
 def verdict_on(skill: Skill, session: Session, consent: Consent) -> Verdict:
-    """By permissions and the manual-only flag. Trust plays no part: it decides what we show, not what a model opens."""
+    """Whether the model may load the skill, by permissions and the manual-only flag.
+
+    Trust plays no part: it decides what we show, and not what a model opens.
+    """
     subject = f'The skill "{attribute(skill.name)}"'
     try:
         permission = session.permission(skill, by="user")
@@ -42,7 +45,7 @@ def verdict_on(skill: Skill, session: Session, consent: Consent) -> Verdict:
 
 
 def _mention(skill: Skill, session: Session) -> str:
-    """Its id, if a message with that would invoke it; else its file."""
+    """What the user writes to invoke the skill: `@` and its id if that would do it, and else its file."""
     name = skill.qualified_name
     if name == attribute(name) and skill in session.invoked(f"@{name}", walk=False):
         return f"@{name}"

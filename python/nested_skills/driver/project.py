@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """`from_host` counts only in a trusted project, because hosts read such settings from the project's own files.
+    """Opens sessions and drivers under a project's trust and settings. `from_host` counts only if it is trusted.
 
     If a configuration file is wrong, its permissions are unknown. `fault` then says why, no skill is shown or
     loaded, and the guard goes on working.
@@ -62,7 +62,7 @@ class Project:
         raise self.fault or ConfigError()
 
     def checked(self) -> Project:
-        """For a host that answers with an error while the configuration is wrong."""
+        """Raises `fault` or returns this project, for a host that fails while the configuration is wrong."""
         if self.fault:
             raise self.fault
         return self
@@ -105,7 +105,7 @@ class Project:
         or_afresh: bool = False,
         **options: Unpack[ConversationOptions],
     ) -> Driver:
-        """With `or_afresh`, a state that cannot be read is left behind. The worst that follows is a repeat."""
+        """A driver for `session`. With `or_afresh`, an unreadable state is dropped, which at worst repeats news."""
         try:
             return Driver(self.session(state, index, **options))
         except ValueError:

@@ -6,7 +6,7 @@ _MAX_KEPT = 64
 
 
 class Snapshots:
-    """In memory. A host whose process does not last for the call keeps them elsewhere."""
+    """Keeps snapshots in memory. A host whose process does not last for the call keeps them elsewhere."""
 
     def __init__(self) -> None:
         self._kept: dict[str, bytes] = {}

@@ -30,12 +30,14 @@ _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0) | 
 
 
 class UsageLog:
+    """One project's file of events."""
+
     def __init__(self, root: str, host: str = "") -> None:
         self._root, self._host = root, host
         self._file = ""
 
     def record(self, event: Event) -> None:
-        """For `on_event`. A failure loses this one line, and nothing else."""
+        """Appends an event, as `on_event`. A failure loses this one line, and nothing else."""
         if kind := _COUNTED_AS.get(event.kind):
             line = f"{time.time():.0f}\t{self._host}\t{kind}\t".encode() + event.skill.id.encode("unicode_escape")
             try:
@@ -81,7 +83,7 @@ class UsageLog:
 
 
 def _make_room(folder: str) -> None:
-    """Before a new file: the ones that were written longest ago go."""
+    """Deletes the files that were written longest ago, so that a new one stays within the limit."""
     os.makedirs(folder, mode=0o700, exist_ok=True)
     for entry in sorted(os.scandir(folder), key=lambda entry: -entry.stat().st_mtime)[MAX_FILES - 1 :]:
         os.remove(entry.path)

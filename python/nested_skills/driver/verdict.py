@@ -28,7 +28,7 @@ class Verdict:
 
 
 def strictest(verdicts: Iterable[Verdict]) -> Verdict:
-    """One yes lets the whole call through, so a denial comes first, and a question names all that it is for."""
+    """One verdict out of several: any denial, or else one question that names all that a yes would allow."""
     questions = []
     for verdict in verdicts:
         if verdict.action == "deny":
@@ -43,7 +43,7 @@ def strictest(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def undecided(call: object, why: str) -> Verdict:
-    """For a call that could not be checked. `call` is its tool and arguments, or the text in which they came."""
+    """The verdict on a call that could not be checked. `call` is its tool and arguments, or the text that held them."""
     import json
 
     from ..base.printable import one_line

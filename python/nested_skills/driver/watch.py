@@ -57,7 +57,7 @@ def end(call: Touches, index: Index, snapshots: Snapshots) -> list[str]:
 
 
 def _key(call: Touches, index: Index) -> str:
-    """The same at both ends of a call. Few hosts give a call an id, and some add to its arguments in between."""
+    """Names a call's snapshot, alike at both its ends. Few hosts give a call an id, and some add to its arguments."""
     what = call.arguments.get("command") or call.arguments.get("cmd") or sorted(map(ascii, call.arguments.items()))
     return f"{crc32(ascii([index.location, call.tool, what]).encode()):08x}"
 

@@ -14,6 +14,8 @@ ABILITIES = {
 
 
 class Host:
+    """One row of the table of hosts."""
+
     def __init__(
         self,
         title: str,

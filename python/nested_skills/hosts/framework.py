@@ -132,7 +132,7 @@ class History:
         return self.driver.after_tool(step.tool, step.arguments)
 
     def repeat(self, tool: str, arguments: dict[str, Any]) -> None:
-        """One of our tools may have run on a copy of the session, and the names that it showed must hold here too."""
+        """Repeats a call of our own tools, which may have run on a copy of the session, so its names hold here too."""
         session = self.driver.session
         with suppress(SkillError, TypeError), session.replay:
             if tool == LOAD_TOOL:
@@ -141,7 +141,7 @@ class History:
                 session.search(arguments.get("query", ""))
 
     def notice_compaction(self, visible: Iterable[Step]) -> None:
-        """However the history was shortened, what matters is whether the model can still see all that we sent."""
+        """Treats the history as compacted if the model can no longer see all that we sent, however it was shortened."""
         if self._announced_in and self._announced_in.difference(s.id for s in visible if has_our_text(s.text)):
             self.driver.session.compacted()
             self._announced_in.clear()

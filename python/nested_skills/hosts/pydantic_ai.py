@@ -53,13 +53,13 @@ class NestedSkills(AbstractCapability[Any]):
         self._approvals = flag("approvals", approvals)
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
-        """Each run has a copy, which follows that run's history."""
+        """A copy for one run, which follows that run's history."""
         fresh = copy(self)
         fresh._followed = None
         return fresh
 
     def get_ordering(self) -> CapabilityOrdering:
-        """Last, so that it sees the history after every other capability has trimmed it."""
+        """Runs this capability last, so that it sees the history after every other has trimmed it."""
         return CapabilityOrdering(position="innermost")
 
     def get_toolset(self) -> FunctionToolset[Any]:

@@ -24,7 +24,7 @@ _EITHER_PATTERN = re.escape(_EITHER.format("\0", "\0", "\0")).replace("\0", "(.*
 
 
 def personal(host: HookHost, root_flag: tuple[str, str] | None = None) -> str:
-    """It names this Python, and does no harm once that is gone: some hosts take a failure for a refusal."""
+    """The command for one user. It names this Python, and succeeds once that is gone, as a failure may block a tool."""
 
     def call(shell: str) -> str:
         # -P keeps the project's directory off the import path, and -E a PYTHONPATH that names it.
@@ -49,7 +49,7 @@ def _word(text: str, shell: str) -> str:
 
 
 def shared(host: HookHost, event: str, source: str | None) -> str:
-    """It names no machine, and runs in sh and in every PowerShell. At the start it says if the command is missing."""
+    """A team's command, for sh and every PowerShell. It names no machine, and says at a start if ours is missing."""
     call = f"{COMMAND} hook {host.name}"
     if event == "SessionStart":
         return _EITHER.format(call, call, f"echo '{json.dumps(host.notifying(missing_notice(source)))}'")

@@ -16,7 +16,7 @@ from ..base.paths import is_link, real_path
 
 
 def note_file(path: str, content: bytes | None) -> None:
-    """Before the first entry goes into a file: what it holds, or `None` if there is no file yet."""
+    """Notes what a file holds before our first entry goes into it. `content` is `None` if there is no file yet."""
     _set_note(path, content)
     folder = os.path.dirname(path)
     if not os.path.isdir(folder):
@@ -26,7 +26,7 @@ def note_file(path: str, content: bytes | None) -> None:
 
 
 def remove_file(path: str, emptied: bytes) -> None:
-    """Once the last entry has left a file. A link is the user's too, and gets `emptied`."""
+    """Restores or deletes a file once our last entry has left it. A link stays, and gets `emptied`."""
     content = _note(path)
     if content is None and not is_link(path):
         os.remove(path)

@@ -62,7 +62,7 @@ class HookFile(JsonFile):
                 self.remove([key])
 
     def turn_catalog_off(self) -> None:
-        """What the setting was is noted in our first handler, where any colleague's `uninstall` finds it."""
+        """Turns the host's own list off, and notes the old setting in our first handler for anyone's `uninstall`."""
         keys, handlers = self._host.catalog_switch, self.ours()
         note = _EARLIER.format(".".join(keys))
         if self._catalog_setting() is not False or not any(each.description.startswith(note) for each in handlers):

@@ -30,7 +30,7 @@ _COST_OF_OWN_CATALOG = (
 
 
 class Hooks:
-    """An `Installer`."""
+    """The `Installer` of a hook host."""
 
     def __init__(self, host: HookHost) -> None:
         self._host = host
@@ -42,7 +42,7 @@ class Hooks:
         return HookFile(self._host, self.files(place)[0])
 
     def _handlers(self, place: Place, file: HookFile) -> list[Handler]:
-        """Ours. Where one file serves a person and a team alike, the command tells which it is for."""
+        """Our handlers for this place. Where one file serves a person and a team, the command tells which it is for."""
         serves_both = place.root and self._host.shared_file == self._host.project_file
         return [each for each in file.ours() if not serves_both or commands.is_shared(each.command) == place.shared]
 

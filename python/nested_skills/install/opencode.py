@@ -131,7 +131,7 @@ def steps_left(place: Place, root: str | None) -> list[str]:
 
 
 def switched_off(root: str | None) -> list[str]:
-    """Each switch counts only in the versions that have it."""
+    """What keeps opencode from loading the plugin. Each switch counts only in the versions that have it."""
     major = (version() or "").partition(".")[0]
     variables = [] if major == "2" else ["OPENCODE_PURE"]
     variables += [] if is_installed(Place(None)) else ["OPENCODE_DISABLE_PROJECT_CONFIG"]
@@ -190,7 +190,7 @@ def _is_shared(folder: str) -> bool:
 
 
 def _adds_to_shared(place: Place) -> bool:
-    """Beside a shared copy, a personal install only names this Python and the root."""
+    """Whether this is a personal install beside a shared copy, which only names this Python and the root."""
     return not place.shared and _is_shared(_folder(place))
 
 

@@ -18,7 +18,7 @@ _KEYS = ("plugin", "plugins")
 
 
 class PluginLists:
-    """Those of the project at `root`, or the user's own. Our entry is the one that leads to `plugin`."""
+    """The plugin lists of the project at `root`, or the user's own. Our entry is the one that leads to `plugin`."""
 
     def __init__(self, root: str | None, plugin: str) -> None:
         self._root, self._plugin = root, plugin
@@ -58,12 +58,12 @@ class PluginLists:
         return JsonFile(free[0])
 
     def holds_only_entry(self, file: JsonFile) -> bool:
-        """opencode adds `$schema` by itself."""
+        """Whether an untracked file has only our entry, apart from the `$schema` that opencode adds by itself."""
         is_bare = file.value.keys() <= {"$schema", "plugin"} and len(self._ours(file)) == len(list(_entries(file)))
         return is_bare and not (self._root and is_tracked(file.path))
 
     def add_entry(self, shared: bool) -> JsonFile:
-        """The file, which is yet to be saved."""
+        """Adds our entry if it is missing, and returns its file, which is yet to be saved."""
         file = self.file_for_entry(shared)
         if not self._ours(file):
             relative = os.path.relpath(self._plugin, os.path.dirname(file.path))
@@ -80,7 +80,7 @@ class PluginLists:
         return lines
 
     def turned_off_in(self) -> str | None:
-        """In opencode 2, an entry such as `-*` removes the plugins before it whose ids match."""
+        """The file whose later entry, such as `-*`, removes our plugin in opencode 2, if there is one."""
         for file in self._files:
             later = list(_entries(file))
             if ours := self._ours(file):
@@ -97,7 +97,7 @@ class PluginLists:
 
 
 def _entries(file: JsonFile) -> Iterator[tuple[str, int, str]]:
-    """An entry is a string, a string and its options, or an object with `package`."""
+    """Each entry's key, position and name. An entry is a string, a string with options, or an object with `package`."""
     for key in _KEYS:
         entries = file.value.get(key)
         for at, entry in enumerate(entries if isinstance(entries, list) else ()):

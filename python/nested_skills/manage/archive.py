@@ -14,7 +14,7 @@ from .bundle import Bundle, BundledFile, check_size, choose_folder, is_safe_path
 
 
 def read_zip(data: bytes, name: str, skill: str | None) -> Bundle:
-    """`name` stands in for the folder's, if the `SKILL.md` is at the top."""
+    """The skill in a zip file. `name` stands in for the folder's, if the `SKILL.md` is at the top."""
     try:
         with ZipFile(io.BytesIO(data)) as archive:
             # The Finder adds a folder of its own, with a shadow of each file.

@@ -63,7 +63,7 @@ def read_file(path: str) -> bytes:
 
 
 def read_folder(folder: str) -> Bundle:
-    """A link that stays inside the folder becomes a copy of its target. What is private to its machine is left out."""
+    """The skill in a folder, less what is private to its machine. A link within it becomes a copy of its target."""
     top = real_path(folder)
     private = {os.path.normpath(os.path.join(top, entry)) for entry in _core.private_entries(top)}
     files: list[BundledFile] = []

@@ -45,7 +45,7 @@ class Destination:
         return next((skill for skill in self._neighbours() if skill.name == name), None)
 
     def folder_for(self, name: str, folder_name: str) -> str:
-        """A namesake's own folder if there is one, as only one of the two would load."""
+        """The folder for a new skill: a namesake's own if there is one, as only one of the two would load."""
         folder = os.path.join(self.container, folder_name)
         recover(folder)
         if namesake := self.namesake(name):

@@ -29,7 +29,7 @@ class _Entry(NamedTuple):
 
 
 def read_repository(url: str, place: str, skill: str | None, timeout: float) -> Bundle:
-    """`place` is `REF/PATH` as in a GitHub URL, or empty for the whole default branch."""
+    """Fetches one skill. `place` is `REF/PATH` as in a GitHub URL, or empty for the whole default branch."""
     with TemporaryDirectory(prefix="nested-skills-") as temporary:
         fetched, heads, chosen = (Path(temporary, name) for name in ("git", "heads", "chosen"))
         fetched.mkdir()
@@ -68,7 +68,10 @@ def read_repository(url: str, place: str, skill: str | None, timeout: float) -> 
 
 
 def _fetch_place(git: Git, place: str) -> tuple[str, str]:
-    """A branch's name may hold slashes, so only the repository can say where it ends and the path begins."""
+    """Fetches the revision in `place`, and returns it with the path.
+
+    A branch's name may hold slashes, so only the repository can say where it ends and the path begins.
+    """
     listed = os.fsdecode(git(_IN_CLONE, "ls-remote", "--heads", "--tags", "--refs", "origin")).split()[1::2]
     refs = {ref.split("/", 2)[-1]: ref for ref in reversed(listed) if ref.startswith("refs/")}
     place = re.sub(r"^refs/(heads|tags)/", "", place)

@@ -74,7 +74,7 @@ def recover(folder: str) -> None:
 
 
 def _rename_unless_taken(new: str, folder: str) -> None:
-    """Renaming a folder fails if the name holds anything, so of several processes only one succeeds."""
+    """Renames a folder, which fails if the new name holds anything. So of several processes only one succeeds."""
     try:
         os.rename(new, folder)
     except OSError as error:
@@ -92,7 +92,7 @@ def _clear(stage: str, folder: str) -> None:
 
 
 def _delete(folder: str) -> None:
-    """Also what is read-only, which git's objects are. Neither step follows a link or a junction."""
+    """Deletes a folder, also what is read-only in it, as git's objects are. It follows no link or junction."""
     shutil.rmtree(folder, ignore_errors=True)
     if os.path.lexists(folder):
         for parent, folders, files in walk(folder):

@@ -19,6 +19,8 @@ SWITCH_STATES = ("name-only", "manual", "off")
 
 
 class Access:
+    """Answers for one session's trust, permissions and host switches. A `why_` method gives `None` for "no reason"."""
+
     def __init__(self, settings: Settings) -> None:
         self._trusted = settings.trusted
         self._permissions = settings.permissions
@@ -68,12 +70,13 @@ class Access:
         return "the user's permissions deny it" if self.permission(skill) == "deny" else None
 
     def require_for_user(self, skill: Skill) -> None:
-        """What a user invokes reaches the model too."""
+        """Raises `SkillPermissionError` for a denied skill. What a user invokes reaches the model too."""
         if self.permission(skill) == "deny":
             reason = self.why_off(skill) or "permissions deny it"
             raise SkillPermissionError(f'The skill "{attribute(skill.name)}" was not loaded: {reason}.')
 
     def require_for_model(self, skill: Skill, ask: Callable[[Skill], bool] | None) -> None:
+        """Raises `SkillPermissionError` unless the model may load the skill. Where a rule says "ask", it asks."""
         reason = self.why_hidden(skill)
         if reason is None and self.permission(skill) == "ask":
             if ask is None:

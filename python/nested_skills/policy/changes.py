@@ -51,11 +51,12 @@ def why_consent_is_needed(
 
 
 def _takes_away(path: str, places: Protected) -> bool:
-    """Removing a link takes nothing from where it leads, unless a container is reached through it."""
+    """Whether removing the path loses skills. Removing a link does only if a container is reached through it."""
     return (not is_link(path) or places.leads_to_container(path)) and places.lie_below(path)
 
 
 def _changes_entries(path: str, call: Touches, places: Protected) -> bool:
+    """Whether the call changes our entries in a host's settings file. A call that hides its result may."""
     if not any(map(is_host_file, places.spellings(path))):
         return False
     from ..toolcalls.edits import text_after
@@ -66,6 +67,7 @@ def _changes_entries(path: str, call: Touches, places: Protected) -> bool:
 
 
 def _is_no_mere_use(path: str, call: Touches, places: Protected) -> bool:
+    """Whether an unknown program that is given this path might change a skill or a setting, and not only use one."""
     if places.is_setting(path) or (is_host_file(path) and has_our_entries(path)):
         return True
     real, below = places.spellings(path)[-1], places.below_container(path)

@@ -33,6 +33,7 @@ _STRING_OR_EXTRA = r'("(?:\\.|[^"\\])*+")|//[^\n]*+|/\*(?s:.*?)\*/|,(?=\s*+[\]}]
 
 
 def present_text(file: str) -> str:
+    """The file's text; `""` if it is missing or cannot be read."""
     try:
         return _core.read_text(file) if os.path.isfile(file) else ""
     except (OSError, SkillFileError):
@@ -40,7 +41,7 @@ def present_text(file: str) -> str:
 
 
 def plain_json(text: str) -> str:
-    """Without the comments and trailing commas that some hosts allow."""
+    """The text without the comments and trailing commas that some hosts allow."""
     import re
 
     return re.sub(_STRING_OR_EXTRA, r"\1", text)
@@ -51,7 +52,10 @@ def has_our_entries(file: str) -> bool:
 
 
 def our_entries(file: str, text: str) -> list[object]:
-    """Equal for two texts of a file if our hooks or our plugin run alike under both. Empty if it has no bearing."""
+    """What bears on our hooks or our plugin in a file with this text; empty if nothing does.
+
+    The results for two texts are equal if those run alike under both.
+    """
     try:
         if file.lower().endswith(".toml"):
             settings = _core.parse_toml(text)

@@ -26,6 +26,7 @@ _MOVES_OUR_SETTINGS = r"(?i)(?:\bHOME|_HOME|APPDATA|USERPROFILE|_CONFIG_DIR)\s*=
 
 
 def why_ours_needs_consent(call: Touches, root: str) -> str | None:
+    """The rest of a sentence that starts "This call …", or `None` if its `nested-skills` commands may run."""
     for directory, arguments in call.our_commands:
         words = [part for word in arguments for part in _without_equals(word)]
         roots = _values(words, "--root")
@@ -48,7 +49,7 @@ def _without_equals(word: str) -> list[str]:
 
 
 def _is_option(word: str, option: str) -> bool:
-    """An option's name may be cut short."""
+    """Whether the word is this option. argparse takes a name that is cut short, too."""
     return len(word) > 2 and option.startswith(word)
 
 

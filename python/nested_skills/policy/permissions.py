@@ -19,7 +19,7 @@ def permission(layers: Sequence[Rules], skill: Skill) -> str:
 
 
 def _in_layer(rules: Rules, skill: Skill) -> str:
-    """A rule gives way to a narrower one, whatever their order. Among the rest the strictest wins."""
+    """One layer's verdict. A rule gives way to a narrower one, whatever their order, and then the strictest wins."""
     if callable(rules):
         return OneOf(*VERDICTS)("a permission", rules(skill))
     verdicts = list(rules.values())

@@ -41,7 +41,7 @@ class _SuperprojectRules:
         self._root, self._superproject, self._layers = root, superproject, theirs.permissions
 
     def __call__(self, skill: _core.Skill) -> str:
-        """The skill is judged by the id that it has in the superproject."""
+        """The superproject's verdict on the skill, by the id that it has there."""
         steps_up = [step for step in skill.container.split("/") if step == ".."]
         owner = os.path.normpath(os.path.join(self._root, *steps_up))
         if not steps_up or not is_within(owner, self._superproject):
@@ -50,5 +50,5 @@ class _SuperprojectRules:
         return permission(self._layers, _core.restore_skill(skill.name, "", scope, "", skill.location, True))
 
     def __repr__(self) -> str:
-        """A session notices new rules by this, so it is the same in every process."""
+        """Names the rules, alike in every process. A session notices new rules by this text."""
         return f"<rules of {self._superproject!r}: {self._layers!r}>"

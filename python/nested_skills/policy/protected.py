@@ -171,7 +171,7 @@ class Protected:
         return bool(len(_core.discover(os.path.join(self._root, directory), options)))
 
     def _inner(self, path: str) -> str:
-        """A project may itself lie in a container, when it is a skill under development."""
+        """The comparable path from the root, if it is inside. A project may itself lie in a container."""
         return _comparable(path.removeprefix(self._root.rstrip(os.sep) if is_within(path, self._root) else ""))
 
     def _our_places(self) -> tuple[str, ...]:
@@ -222,6 +222,7 @@ def _has_content(path: str) -> bool:
 
 
 def _containers_of(index: _core.Index) -> list[str]:
+    """The containers that hold the index's skills or its faults."""
     places = {(skill.scope, skill.container) for skill in index.skills if skill.scope is not None}
     places.update((".", skill.container) for skill in index.skills_in(None) if os.path.isabs(skill.container))
     # A dangling link or a broken skill is one write away from being a skill.
@@ -232,6 +233,7 @@ def _containers_of(index: _core.Index) -> list[str]:
 
 
 def _through_links(path: str) -> Iterator[str]:
+    """The path after each of its links is resolved in turn, from the top."""
     for _ in range(_MAX_LINKS_IN_A_PATH):
         link = next(filter(is_link, reversed(list(upward(path)))), None)
         if link is None:
@@ -241,5 +243,5 @@ def _through_links(path: str) -> Iterator[str]:
 
 
 def _comparable(path: str) -> str:
-    """With a slash after each level. Letter case and Unicode form are ignored, as on some disks."""
+    """The path with a slash after each level, and without letter case or Unicode form, which some disks ignore."""
     return _core.folded(path.replace(os.sep, "/")).rstrip("/") + "/"

@@ -27,7 +27,7 @@ def trust_rules() -> dict[str, bool]:
 
 
 def _respelled(written: dict[str, bool]) -> dict[str, bool]:
-    """The store may spell a folder in another way than the disk, or in several. Of those, a revocation wins.
+    """The rules with each folder spelled as on the disk. Where two spellings meet, a revocation wins.
 
     Links are not followed: a folder's trust must not pass to the target of a link that takes its place.
     """
@@ -39,7 +39,7 @@ def _respelled(written: dict[str, bool]) -> dict[str, bool]:
 
 
 def _last_name(folder: str) -> str:
-    """The same for all spellings of a folder."""
+    """The folder's own name, in a form that is the same for all its spellings."""
     return _core.folded(os.path.basename(folder))
 
 
@@ -156,7 +156,7 @@ class Trust:
         """For a container or group: whether its path is a real one, and what it lacks."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A copy reads the store for itself."""
+        """Pickles only what was withheld, so that a copy reads the store for itself."""
         return Trust, (), {"withheld": dict(self.withheld)}
 
     def __call__(self, location: str) -> bool:
@@ -174,7 +174,10 @@ class Trust:
         return lacking is None
 
     def lacking(self, real: str) -> str | None:
-        """`None` if a real path is trusted. Otherwise the revoked folder or the repository around it, or itself."""
+        """The folder that lacks trust for a real path to have it; `None` if the path is trusted.
+
+        That is the revoked folder or the repository around the path, or else the path itself.
+        """
         self._refresh()
         return self._lacking(real)
 
@@ -201,6 +204,7 @@ class Trust:
         return sorted(self._supposed)
 
     def _is_undecided(self, lacking: str | None) -> bool:
+        """Whether a folder lacks trust only because the user has said nothing of it."""
         return lacking is not None and not self._has_rule(lacking)
 
     def _has_rule(self, folder: str) -> bool:
@@ -225,7 +229,10 @@ class Trust:
         return lacking
 
     def _lacking_for_link(self, target: str, location: str, place: str) -> str | None:
-        """Asks for what a link in `place` brings in, and not for a repository around that, which may hold much more."""
+        """The folder that lacks trust for a link in `place` to bring in `target`; `None` if none does.
+
+        It is what the link brings in, and not a repository around that, which may hold much more.
+        """
         lacking = None if is_within(target, real_path(global_container())) else self._lacking(target)
         if lacking is None or self._has_rule(lacking):
             return lacking

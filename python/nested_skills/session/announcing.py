@@ -27,7 +27,10 @@ _GAP = len("\n\n")
 
 
 class Announcer:
-    """Most touches have nothing to tell, so the code that writes text is imported only once there is something."""
+    """Makes a conversation's announcements, and records in its state what the model has been told.
+
+    Most touches have nothing to tell, so the code that writes text is imported only once there is something.
+    """
 
     def __init__(self, listing: Listing, report: Callable[[EventKind, Skill, str], None]) -> None:
         self._listing = listing
@@ -43,7 +46,7 @@ class Announcer:
         max_bytes: int | None,
         known: Known | None,
     ) -> Announcement | None:
-        """The places in `surveyed` reveal their skills too, unless they lie in many scopes."""
+        """Announces the skills at `revealed`. Those at `surveyed` count too, unless they lie in many scopes."""
         self._view.check([*revealed, *surveyed])
         pointer = None
         if scopes := self._too_many_scopes(surveyed, revealed, known):
@@ -61,6 +64,7 @@ class Announcer:
         return joined(*parts)
 
     def _news_at(self, places: Iterable[str]) -> list[Skill]:
+        """The visible skills at these places that the model has not been told of."""
         covering = dict.fromkeys(skill for place in places for skill in self._view.gated(place))
         return self._listing.visible(skill for skill in covering if not self._state.knows(skill))
 
@@ -75,6 +79,7 @@ class Announcer:
         return hidden if len(scopes - above) > _MOST_SCOPES_WORKED_IN_AT_ONCE else []
 
     def _pointer(self, hidden: list[Skill], max_bytes: int | None) -> Announcement | None:
+        """Says where the skills of a survey are, unless an earlier pointer has named all their scopes."""
         from ..text.scope_table import survey_pointer
 
         keys, text = {(skill.scope or "", "") for skill in hidden}, survey_pointer(hidden)
@@ -116,7 +121,7 @@ class Announcer:
         return self._less_known(news, known)
 
     def _less_known(self, skills: list[Skill], known: Known | None) -> list[Skill]:
-        """What the host shows by itself is no news, and its name is taken."""
+        """The skills that the host does not show by itself. The others are recorded as told, under their names."""
         hosts = dict.fromkeys(filter(known, skills)) if known else {}
         for skill, name in self._listing.names.propose(skill for skill in hosts if skill.is_nested).items():
             self._listing.names.bind(skill, name)
@@ -130,9 +135,11 @@ class Announcer:
         return Layout(occasion, self._by_path)
 
     def _allowance(self) -> int:
+        """The bytes that announcements have left for descriptions until the next compaction."""
         return max(0, self._settings.budget - self._state.spent)
 
     def _of_scopes(self, skills: list[Skill], occasion: Occasion, room: int | None, cause: str) -> Announcement | None:
+        """Announces the skills that a touch revealed, with their bodies if the mode is `inject`."""
         if not skills or not (entries := self._listing.entries(skills, self._by_path)):
             return None
         from ..text import drafts
@@ -171,6 +178,7 @@ class Announcer:
             return None
 
     def _note_shown(self, entry: Entry, kind: EventKind, cause: str, is_told: bool = True) -> None:
+        """Records that the model saw an entry. Unless `is_told`, a later touch still announces the skill."""
         self._listing.names.bind(entry.skill, entry.name)
         if is_told:
             self._state.tell(entry.skill)
@@ -197,7 +205,7 @@ class Announcer:
         # Hosts cut a long list of their own, so the model may have to search for skills that it seems to have.
         is_cut_by_host = len(untold) - len(skills) > _MOST_THAT_A_HOST_LISTS_WHOLE
         endings = self._endings(table, must_search=bool(table) or is_cut_by_host) if is_first else []
-        entries = listing.by_claim(listing.entries(skills, self._by_path))
+        entries = listing.by_importance(listing.entries(skills, self._by_path))
         room = self._settings.budget if is_first else max(self._settings.budget, _ROOM_FOR_NAMES)
         room = room if max_bytes is None else min(room, max_bytes)
         allowance = room if is_first else self._allowance()
@@ -230,7 +238,7 @@ class Announcer:
     def found(
         self, skills: Sequence[Skill], occasion: Occasion, max_bytes: int | None, known: Known | None
     ) -> Announcement | None:
-        """A search's results or a suggestion. The model asked for the first, so it takes nothing of the budget."""
+        """Announces a search's results or a suggestion. The model asked for a search, so that spends no budget."""
         from ..text import drafts
 
         # A skill that has lost its name to an override is still found, under its id.
@@ -275,6 +283,7 @@ class Announcer:
         return render(shown, ""), bool(rest)
 
     def _is_described(self, skill: Skill) -> bool:
+        """Whether the model can see the skill's description, in the catalog or in the history."""
         state, key = self._state, key_of(skill)
         if state.note is None and self._settings.has_catalog:
             is_in_catalog = any(entry.skill == skill and entry.description for entry in self._listing.catalog()[0])
@@ -291,6 +300,7 @@ def _ancestors(place: str) -> Iterator[str]:
 
 
 def _left(max_bytes: int | None, parts: Iterable[Announcement | None]) -> int | None:
+    """What remains of `max_bytes` after these parts."""
     return None if max_bytes is None else max(0, max_bytes - sum(size(part.text) + _GAP for part in parts if part))
 
 

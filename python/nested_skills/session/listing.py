@@ -20,6 +20,8 @@ _SCOPES_KEPT_BY_A_COMPACTION = 8
 
 
 class Listing:
+    """Chooses the skills that a conversation lists, and keeps its catalog in the session's state."""
+
     def __init__(self, view: View, access: Access, state: SessionState, settings: Settings) -> None:
         self.view, self.access, self.state, self.settings = view, access, state, settings
         self.names = Names(view, access, state, settings)
@@ -28,7 +30,7 @@ class Listing:
         self._pinned = [self._pinned_scope(path) for path in settings.pinned]
 
     def policy(self) -> int:
-        """Changes with the permissions, and with the trust in the root, for which one of its skills stands."""
+        """A checksum of the permissions, and of whether the root is trusted, for which one of its skills is asked."""
         settings = self.settings
         sample = self.view.index.skills_in(".")[:1] if callable(settings.trusted) else []
         # A function's address differs from one process to the next, and its name does not.
@@ -80,10 +82,12 @@ class Listing:
         return {key_of(skill): skill for skill in self.visible(skills)}
 
     def _near(self) -> list[Skill]:
+        """The skills that cover the directory where the agent started, then the pinned ones."""
         pinned = (skill for scope in self._pinned for skill in self.view.index.skills_in(scope))
         return [*self.view.gated(self.directory), *pinned]
 
     def _worked_with(self, touched: Iterable[str]) -> list[Skill]:
+        """The skills that cover the `touched` scopes, then those whose globs a touch has matched."""
         woken = filter(None, map(self.view.at, self.state.woken))
         return [*(skill for scope in touched for skill in self.view.gated(scope) if not skill.paths), *woken]
 
@@ -98,14 +102,14 @@ class Listing:
             self.names.end_overrides(set(map(key_of, skills)))
         return skills
 
-    def by_claim(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Those that keep their description longest come first: where the agent started, then where it works."""
+    def by_importance(self, entries: Iterable[Entry]) -> list[Entry]:
+        """The entries, the most important first: those for where the agent started, then for where it works."""
         first = dict.fromkeys([*self._near(), *self._worked_with(reversed(self.state.touched))])
         ranks = {skill: rank for rank, skill in enumerate(first)}
         return sorted(entries, key=lambda entry: ranks.get(entry.skill, len(ranks)))
 
     def reminder(self, by_path: bool) -> str:
-        """The skills that were loaded before a compaction, and may be loaded again."""
+        """The sentence that names the skills that were loaded before a compaction, and may be loaded again."""
         from ..text.drafts import reminder_of_loaded
 
         self.view.check(scope for scope, _ in self.state.loaded if scope)
@@ -124,6 +128,7 @@ class Listing:
             log(self._beginning)
 
     def _build(self, recent_first: bool) -> None:
+        """Chooses the catalog's rows from the disk as it is now."""
         state = self.state
         skills = self.current(recent_first)
         state.reminder = state.reminder if state.is_opened else self.reminder(by_path=False)
@@ -136,12 +141,14 @@ class Listing:
         self.close_start(skill for skill in skills if skill in start and (not skill.is_gated or skill in described))
 
     def close_start(self, covered: Iterable[Skill]) -> None:
+        """Records that the model has had the start, which told it of the `covered` skills."""
         for skill in [*covered, *self._of_host().values()]:
             self.state.tell(skill)
         self.state.is_opened, self.state.policy = True, self.policy()
         self.state.start_checksum = self.start_checksum()
 
     def start_checksum(self) -> int:
+        """A number that changes with the root's or the global skills, and with `policy`."""
         # JSON in JavaScript keeps only 53 bits.
         return self.view.index._start_checksum() >> 11 ^ self.policy()
 
@@ -154,7 +161,7 @@ class Listing:
         yield from (f"hidden {s.id}: until a file in {', '.join(s.paths) or s.scope} is touched" for s in gated)
 
     def catalog(self) -> tuple[list[Entry], str]:
-        """Its entries, and the text after them."""
+        """Checks the catalog against the disk, trust and permissions. Returns its entries and the text after them."""
         state = self.state
         if not self.settings.stable_prompt or not self.settings.has_catalog:
             state.note = None
@@ -167,12 +174,15 @@ class Listing:
         return self._fixed(), state.note or ""
 
     def _start_has_grown(self) -> bool:
-        """New trust or permissions may let in skills that the catalog was made without."""
+        """Whether new trust or permissions let in skills that the catalog was made without."""
         self.view.check([])
         return not all(map(self.state.knows, [*self.visible(self.view.everywhere()), *self._of_host().values()]))
 
     def _fitted(self, skills: list[Skill]) -> tuple[list[Entry], str]:
-        """Skills that are listed already keep their order, behind the root's and the global ones."""
+        """Fits skills into the budget, and records them as the catalog's rows. Returns those, and the text after them.
+
+        Skills that are listed already keep their order, behind the root's and the global ones.
+        """
         from ..text import catalog
 
         state = self.state
@@ -187,7 +197,9 @@ class Listing:
         theirs = [self.entry(skill, skill.name, False) for skill in self._of_host().values() if skill.name not in ours]
         entries = sorted([*theirs, *ours.values()], key=place)
         order = {entry.skill: at for at, entry in enumerate(entries)}
-        listed, note = catalog.fit(self.by_claim(entries), self.settings.budget, self.how_to_search, state.reminder)
+        listed, note = catalog.fit(
+            self.by_importance(entries), self.settings.budget, self.how_to_search, state.reminder
+        )
         listed.sort(key=lambda entry: order[entry.skill])
         for entry in listed:
             if entry.name in ours:
@@ -196,7 +208,7 @@ class Listing:
         return listed, note
 
     def _fixed(self) -> list[Entry]:
-        """A skill that is gone or no longer allowed is dropped, and nothing takes its place."""
+        """The fixed catalog's entries. A skill that is gone or no longer allowed is dropped, and not replaced."""
         state = self.state
         skills = {key_of(skill): skill for skill in self.visible(filter(None, map(self.view.at, state.rows)))}
         skills |= self._of_host()

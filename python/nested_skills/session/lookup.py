@@ -17,12 +17,17 @@ _RECENT_PLACES = 8
 
 
 class Lookup:
+    """Resolves names for one conversation: those that it has shown first, then the root's, then the nearest nested."""
+
     def __init__(self, listing: Listing) -> None:
         self._listing = listing
         self._view, self._access, self._names = listing.view, listing.access, listing.names
 
     def find(self, name: str, by: str) -> Skill:
-        """A skill that the model may not load is the answer only if it has no namesake. Loading it then says why."""
+        """The skill that a name means. Raises `SkillNotFoundError`.
+
+        One that the model may not load is the answer only if it has no namesake. Loading it then says why.
+        """
         refused = None
         for skill in self._candidates(name.strip(), by):
             if by == "user" or self._listing.visible([skill]):
@@ -73,7 +78,10 @@ class Lookup:
         return [skill for skill in skills if skill and self._access.is_trusted(skill)]
 
     def _nested(self, name: str, walk: bool, guess: bool) -> Iterator[Skill]:
-        """Those near the agent's work, then the rest of the tree's. Without `guess`, several of those are none."""
+        """The nested skills of this name: those near the agent's work, then the rest of the tree's.
+
+        Without `guess`, the rest count only if there is just one.
+        """
         recent = self._nearby()[:_RECENT_PLACES]
         self._view.check(recent)
         yield from self._trusted(skill for place in recent for skill in self._view.gated(place) if skill.name == name)
@@ -86,6 +94,7 @@ class Lookup:
             yield from self._view.ranked(found)
 
     def _nearby(self) -> list[str]:
+        """The places where the agent has worked, the latest first."""
         return [*reversed(self._listing.state.touched), self._listing.directory]
 
     def _near(self, skills: list[Skill]) -> list[Skill]:

@@ -14,10 +14,14 @@ if TYPE_CHECKING:
     from collections.abc import Container, Iterable
 
 _EVERYWHERE = ("", ".")
+"""The scopes of the global skills and the root's, as a key has them."""
 _THE_HOSTS = ("", "")
+"""The key that stands for any skill of the host's own."""
 
 
 class Names:
+    """Chooses a name for each skill that is shown: its own if that is free, and else its id."""
+
     def __init__(self, view: View, access: Access, state: SessionState, settings: Settings) -> None:
         self._view = view
         self._access = access
@@ -28,7 +32,7 @@ class Names:
         self._meanings: dict[str, Key] | None = None
 
     def meanings(self) -> dict[str, Key]:
-        """Each name that has been shown. A nested skill has the name of a root skill only by overriding it."""
+        """The skill behind each name that has been shown. A nested one has a root skill's name only by an override."""
         if self._meanings is None:
             self._meanings = {
                 shown or name: (scope, name)
@@ -38,6 +42,7 @@ class Names:
         return self._meanings
 
     def shown(self, key: Key) -> str | None:
+        """The name under which a skill has been shown, if it has."""
         shown = self._records.get(key[0], {}).get(key[1])
         return None if shown is None else shown or key[1]
 
@@ -81,12 +86,13 @@ class Names:
         return name
 
     def bind(self, skill: Skill, name: str) -> None:
+        """Records that the skill has been shown under this name."""
         scope, own = key = key_of(skill)
         self._records.setdefault(scope, {})[own] = "" if name == own else name
         self.meanings()[name] = key
 
     def for_load(self, skill: Skill) -> str:
-        """The name under which a loaded skill is shown, from now on. A load overrides nothing."""
+        """Binds and returns the name of a skill that is being loaded. A load never overrides another skill's name."""
         name = self.propose([skill], may_override=False).get(skill)
         if name is None:
             return skill.qualified_name

@@ -364,7 +364,7 @@ def settings_for(source: Index | hints.StrPath, options: hints.Mapping[str, obje
 def open_session(
     source: Index | hints.StrPath, settings: Settings, state: dict[str, hints.Any] | None = None, may_walk: bool = True
 ) -> Session:
-    """For a host, whose own settings always hold: of `state`, only the conversation is used."""
+    """A session for a host, whose own settings always hold: of `state`, only the conversation is used."""
     session = Session.__new__(Session)
     session._open(source, settings, None if state is None else read_conversation(state), may_walk)
     return session

@@ -78,6 +78,8 @@ POINTED_AT = 3
 
 
 class SessionState:
+    """All that a session must remember, and so all that is saved of its conversation."""
+
     def __init__(self) -> None:
         self.names: dict[str, dict[str, str]] = {}
         """By scope, each skill that has been shown, with the name that it was shown under; `""` for its own."""
@@ -119,6 +121,7 @@ class SessionState:
         self.loaded = dict.fromkeys(keys[-_MOST_LOADS_KEPT:])
 
     def knows(self, skill: Skill) -> bool:
+        """Whether the model has been told of the skill, with the description that it has now."""
         return self.marks.has(key_of(skill), checksum(skill.description))
 
     def tell(self, skill: Skill) -> None:
@@ -137,7 +140,7 @@ class SessionState:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> SessionState:
-        """Raises `KeyError`, `TypeError` or `ValueError`."""
+        """The state that `to_json` gave. Raises `KeyError`, `TypeError` or `ValueError`."""
         state = cls()
         state.names = {scope: dict(names) for scope, names in dict(data["names"]).items()}
         state.touched = dict.fromkeys(data["touched"])

@@ -8,7 +8,7 @@ from .state import DESCRIBED, Key, Marks, SessionState
 
 
 def from_version_1(old: dict[str, Any]) -> SessionState:
-    """Version 1 knew skills by their ids, and kept a checksum of each description that the model was told of."""
+    """Converts a conversation. Version 1 knew skills by their ids, and kept a checksum of each description told."""
     state = SessionState()
     revealed = dict(old["revealed"])
     for skill_id, shown in ({skill_id: name for name, skill_id in old["names"].items()} | revealed).items():

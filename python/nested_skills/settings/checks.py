@@ -18,6 +18,8 @@ VERDICTS = ("allow", "ask", "deny")
 
 
 class OneOf:
+    """The check for an option that takes one of a few words."""
+
     def __init__(self, *choices: str) -> None:
         self.choices = choices
 
@@ -82,14 +84,14 @@ def rules(name: str, value: Any) -> dict[str, str]:
 
 
 def globs_by_skill(name: str, value: Any) -> dict[str, tuple[str, ...]]:
-    """One glob needs no list around it."""
+    """Checks the table of `[paths]`. One glob needs no list around it."""
     if not hasattr(value, "items") or not all(isinstance(pattern, str) for pattern in value):
         raise TypeError(f"{name} must map patterns of a skill's name or id to lists of globs, not be {value!r}")
     return {key: texts(f"{name}.{key}", [globs] if isinstance(globs, str) else globs) for key, globs in value.items()}
 
 
 def layers_of_rules(name: str, value: Any) -> tuple[object, ...]:
-    """A layer may be a function of a skill, for a host whose rules work in another way."""
+    """Checks permissions, which are one layer or a list of them. A layer is a table, or a function of a skill."""
     layers = value if isinstance(value, list | tuple) else [value]
     return tuple(layer if callable(layer) else rules(name, layer) for layer in layers)
 

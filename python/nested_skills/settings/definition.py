@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Option:
+    """One option's definition. `about` is its line in `--help` and in the docstrings."""
+
     def __init__(
         self,
         default: object,
@@ -68,7 +70,7 @@ class Options:
         return self._holding(vars(self) | vars(type(self)(changes)))
 
     def overlaid(self, other: Self) -> Self:
-        """What `other` was given wins, except in the lists that add up."""
+        """These values with `other`'s over them. In an option that adds up, the two lists are joined."""
         added = {
             name: getattr(self, name) + value for name, value in vars(other).items() if self.definitions[name].adds_up
         }

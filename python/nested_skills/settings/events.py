@@ -17,7 +17,7 @@ class Event:
         self.cause = cause
 
     def to_json(self) -> dict[str, str]:
-        """With the skill's id for the skill."""
+        """The event as plain JSON data, in which the skill is its id."""
         return {"kind": self.kind, "skill": self.skill.id, "cause": self.cause}
 
     def __eq__(self, other: object) -> bool:

@@ -48,6 +48,7 @@ class DiscoverySettings(Options):
     )
 
     def for_core(self) -> dict[str, Any]:
+        """Every discovery option, as the core takes them."""
         options = {name: getattr(self, name) for name in DISCOVERY}
         options["strictness"] = "strict" if options.pop("strict") else "lenient"
         return options

@@ -53,6 +53,7 @@ class Announcement:
 
 
 def joined(*parts: Announcement | None) -> Announcement | None:
+    """The parts as one announcement; `None` if none has any text."""
     present = [part for part in parts if part and part.text]
     if len(present) < 2:
         return next(iter(present), None)

@@ -19,7 +19,7 @@ _FILES_LISTED = 10
 
 
 def skill_content(skill: Skill, name: str, mount: Mount = NO_MOUNT, arguments: str = "") -> str:
-    """`arguments` is what the user typed after the skill's name."""
+    """Reads the skill, fills in its placeholders and renders it. `arguments` is what the user typed after its name."""
     files, folder = [mount.shown(str(path)) for path in skill.resources()], mount.shown(skill.folder_location)
     values = {"$ARGUMENTS": arguments, "${CLAUDE_SKILL_DIR}": folder}
     # In one pass, so that a placeholder in the arguments stays text.
@@ -28,7 +28,7 @@ def skill_content(skill: Skill, name: str, mount: Mount = NO_MOUNT, arguments: s
 
 
 def content_block(name: str, body: str, folder: str, files: Sequence[str]) -> str:
-    """Shaped like the output of opencode's own skill tool, so that one rendering serves every host."""
+    """The block, in the shape that opencode's own skill tool gives, so that one rendering serves every host."""
     lines = [
         f'<skill_content name="{escaping.attribute(name)}">',
         f"# Skill: {without_tags(one_line(name))}",

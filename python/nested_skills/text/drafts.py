@@ -43,6 +43,7 @@ def _costs(entries: Sequence[Entry], headings: Sequence[int]) -> list[int]:
 
 
 def _waiting(entries: Sequence[Entry], room: int) -> str:
+    """The note on the skills that wait for another touch, with as many of their names as fit in `room`."""
     start, among = f"{counted(len(entries), 'more skill')} will come with your next call there", ", among them "
     names = [xml(entry.name) for entry in entries]
     named = names[: how_many_fit([size(name) + len(", ") for name in names], room - size(start + among))]
@@ -74,9 +75,10 @@ def of_start(
     endings: Iterable[str] = (),
     order: Sequence[Skill] = (),
 ) -> Announcement:
-    """All in one message, so names come before descriptions. `endings` follow where they leave room for the skills.
+    """The opening message, or a search's results. Nothing follows it, so names come before descriptions.
 
-    Entries come in the order of their claim, and are shown in that of `order`, if there is one.
+    Entries come with the most important first, and are shown as in `order`, if there is one. Each of `endings` follows
+    if it leaves room for the skills.
     """
     kept = []
     for ending in filter(None, endings):

@@ -8,6 +8,7 @@ _OUR_TAGS = r"(?i)<(?=\s*+/?\s*+(?:skill_content|skill_files|available_skills|ne
 
 
 def xml(text: str) -> str:
+    """The text with `&`, `<` and `>` escaped, and no control characters."""
     return without_tags(printable(text).replace("&", "&amp;"))
 
 
@@ -16,11 +17,12 @@ def without_tags(text: str) -> str:
 
 
 def attribute(text: str) -> str:
+    """The text on one line, escaped to stand between double quotes."""
     return xml(one_line(text)).replace('"', "&quot;")
 
 
 def body(text: str) -> str:
-    """Only our own tags are escaped, so that code reaches the model unchanged."""
+    """A skill's body with our own tags escaped. Other tags stay, so that code reaches the model unchanged."""
     import re
 
     return re.sub(_OUR_TAGS, "&lt;", printable(text))

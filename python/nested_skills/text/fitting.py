@@ -1,4 +1,4 @@
-"""Cutting a list of entries to a number of bytes. Entries come in the order of their claim."""
+"""Cutting a list of entries to a number of bytes. Entries come with the most important first."""
 
 from __future__ import annotations
 
@@ -43,7 +43,10 @@ def names_first(
 
 
 def described_within(entries: Sequence[Entry], costs: Sequence[int], room: int) -> list[Entry]:
-    """Descriptions end at the first that does not fit. One that could never fit ends nothing."""
+    """The entries, with descriptions up to the first that does not fit in `room`, and by name alone after that.
+
+    A description that is larger than all of `room` is dropped without ending the run.
+    """
     kept, left = [], room
     for entry, cost in zip(entries, costs, strict=True):
         left -= cost if cost <= room else 0

@@ -22,18 +22,21 @@ _AROUND_A_BLOCK = len("\n\n") + 1
 
 
 class Layout:
-    """`by_path` is for a host with no skill tool of ours. Its text has no tags, which some such hosts mangle."""
+    """Lays entries out for one occasion.
+
+    `by_path` is for a host with no skill tool of ours. Its text has no tags, which some such hosts mangle.
+    """
 
     def __init__(self, occasion: Occasion, by_path: bool) -> None:
         self._occasion = occasion
         self._by_path = by_path
 
     def _block_of(self, entry: Entry) -> str | None:
-        """Its scope; or `None`, where all the entries are in one block."""
+        """The scope whose block the entry goes in; or `None`, where all the entries are in one block."""
         return (entry.skill.scope or "~") if self._occasion in ("touch", "write") else None
 
     def in_order(self, entries: Iterable[Entry]) -> list[Entry]:
-        """As the text will have them."""
+        """The entries in the order in which the text will have them."""
         blocks = self._grouped(entries).values()
         return [entry for folders in blocks for folder in folders.values() for entry in folder]
 
@@ -55,7 +58,7 @@ class Layout:
         return sizes
 
     def render(self, entries: Sequence[Entry], note: str = "", contents: Mapping[Entry, str] | None = None) -> str:
-        """`contents` has the bodies to inject."""
+        """The text. `note` ends the last block, and `contents` has the bodies to inject."""
         contents = contents or {}
         texts: list[str] = []
         blocks = self._grouped(entries)

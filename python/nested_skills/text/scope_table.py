@@ -30,14 +30,14 @@ def survey_pointer(hidden: Iterable[Skill]) -> str:
 
 
 def _row_of(skill: Skill) -> str:
-    """A skill with `paths` is counted under those."""
+    """The directory under which the table counts a skill: its scope, and then its `paths` if it has any."""
     scope = [skill.scope] if skill.scope and skill.is_nested else []
     globs = skill.paths[0] if len(skill.paths) == 1 else f"{{{','.join(skill.paths)}}}"
     return "/".join([*scope, globs.replace("/", _SLASH_IN_A_GLOB)] if skill.paths else scope)
 
 
 def table(heading: str, scopes: Iterable[str]) -> str:
-    """`scopes` has one item for each skill. The directories with the most skills get rows of their own."""
+    """The heading and the rows. `scopes` has an item for each skill, and the fullest directories get their own rows."""
     own = Counter(scopes)
     if not own:
         return ""

@@ -40,6 +40,8 @@ def in_command_line(text: str, dialect: str, directory: str, mount: Mount) -> To
 
 
 class _Found:
+    """Collects what the simple commands of one line do."""
+
     def __init__(self, mount: Mount) -> None:
         self._mount, self._disk = mount, mount.untranslated()
         self.paths: list[str] = []
@@ -52,7 +54,7 @@ class _Found:
         self.may_change_more = False
 
     def add(self, command: Command, extent: str) -> None:
-        """`extent` is how much is meant of a name that another command supplied."""
+        """Adds one command. `extent` is how much is meant of a name that another command supplied."""
         directory, words = command.directory, [word[: MAX_PATH + 1] for word in command.words]
         program, arguments = programs.program_and_arguments(command.program, words[1:])
         # A bare program name is looked up on PATH: `test` is not the folder of that name.
@@ -106,7 +108,7 @@ def _our_arguments(command: Command) -> list[str] | None:
 
 
 def _is_our_program(word: str) -> bool:
-    """`uvx` and `pipx run` take it with extras or a version."""
+    """Whether the word names our program, also with the extras or the version that `uvx` and `pipx run` take."""
     name = shell.program_name(word).lower()
     for mark in "[@=<>~":
         name = name.partition(mark)[0]

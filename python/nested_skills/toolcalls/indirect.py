@@ -24,7 +24,7 @@ _NOT_NARROWING = {"-depth", "-mindepth", "-print", "-print0", "-type"}
 
 
 def spelt_out(commands: list[Command]) -> Iterator[tuple[Command, Extent]]:
-    """Each command as it is, unless the line shows the names that a stand-in of its stands for."""
+    """Each command as it is; or once for each name, where the line shows which names a stand-in in it stands for."""
     listed: dict[str, Names] = {}
     words_left = _MAX_WORDS
     for command in commands:
@@ -42,6 +42,7 @@ def spelt_out(commands: list[Command]) -> Iterator[tuple[Command, Extent]]:
 
 
 def _listed_by(command: Command) -> Names:
+    """The names that a command prints or loops over, as far as its words show them."""
     program, arguments = program_and_arguments(command.program, command.words[1:])
     operands, options = split_options(arguments, "")
     extent: Extent = "some files"

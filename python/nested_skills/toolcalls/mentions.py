@@ -110,7 +110,7 @@ def _quoted_with_spaces(text: str) -> list[str]:
 
 
 def _new_file(spellings: list[str], cwd: str, mount: Mount) -> list[str]:
-    """A file that is yet to be written counts if its folder exists."""
+    """The path of a file that is yet to be written, if its folder exists."""
     # In a quoted sentence that starts with a path, the rest would pass for the file's name.
     files = (each for each in spellings if "/" in each and " " not in os.path.basename(each))
     paths = (absolute(cwd, each, mount) for each in files if os.path.splitext(each)[1])
@@ -130,6 +130,7 @@ def _spellings(word: str) -> list[str]:
 
 
 def _typed_part(message: str) -> str:
+    """The message without the middle of a long one, which was pasted."""
     if len(message) <= 2 * _READ_AT_EACH_END:
         return message
     end = len(message) - _READ_AT_EACH_END

@@ -17,13 +17,13 @@ _STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
 
 
 def with_drive(path: str) -> str:
-    """Git Bash writes `C:/a` as `/c/a`."""
+    """On Windows, the path `C:/a` for Git Bash's `/c/a`."""
     is_drive = ON_WINDOWS and path[:1] == "/" and path[1:2].isalpha() and path[2:3] in ("", "/")
     return f"{path[1].upper()}:/{path[3:]}" if is_drive else path
 
 
 def joined(directory: str, path: str) -> str:
-    """With each `..` kept, since after a link it is not the level above. An overlong path loses them."""
+    """The path from `directory`, with `..` kept unless it is overlong. After a link, that is not the level above."""
     # On Windows a join would put a stream on a drive, where it would pass for a file.
     whole = path if path.startswith(_STREAMS) else os.path.join(directory, with_drive(path))
     return whole if len(whole) <= MAX_PATH else resolve(directory, path)
@@ -53,7 +53,10 @@ def first_existing(directory: str, candidates: Iterable[str], mount: Mount = NO_
 
 
 def both_meanings(paths: Iterable[str]) -> list[str]:
-    """To a tool that tidies paths `link/..` is the link's folder; to the system it is above the link's target."""
+    """The paths tidied, and also as written where that leads elsewhere.
+
+    To a tool that tidies paths, `link/..` is the link's folder. To the system it is above the link's target.
+    """
     meanings = []
     for path in usable(paths):
         meanings.append(tidy := os.path.normpath(path))

@@ -65,7 +65,7 @@ def _restored(operands: list[str], options: Options) -> list[str]:
 
 
 def _checked_out(operands: list[str], options: Options) -> list[str]:
-    """What comes first may be a branch, and is taken for one unless it has a dot, as a file or a container does."""
+    """The paths of a checkout. The first word counts as a branch unless it has a dot, as a file or container does."""
     return [path for at, path in enumerate(operands) if at or "." in path]
 
 
@@ -135,7 +135,7 @@ _REMOVING = {"rm", "trash", "git clean", "git rm"}
 
 
 def program_and_arguments(program: str, arguments: list[str]) -> tuple[str, list[str]]:
-    """Each subcommand of git counts as a program."""
+    """The name under which the tables know a program, and its arguments. Each subcommand of git is a program."""
     if program == "git" and arguments:
         length = 2 if f"git {' '.join(arguments[:2])}" in _WRITING else 1
         return " ".join(["git", *arguments[:length]]), arguments[length:]

@@ -50,7 +50,10 @@ FILTER_KEYS = ("glob", "include", "include_pattern", "includePattern")
 
 
 def tool_name(tool: object) -> str:
-    """An MCP server's name comes first: `mcp__fs__write_file`, `fs_write_file`, `fs-write_file`, `MCP:write_file`."""
+    """A tool's name as the tables have it: in lower case, with no separators and no MCP server's name.
+
+    The server comes first in `mcp__fs__write_file`, `fs_write_file`, `fs-write_file` and `MCP:write_file`.
+    """
     name = tool[-200:].lower() if isinstance(tool, str) else ""
     is_from_server = name.startswith("mcp_") and "__" not in name
     for separator in ("__", ".", ":", "/"):

@@ -103,7 +103,7 @@ def _kind_of(name: str, given: dict[str, object]) -> str | None:
 
 
 def _as_mapping(arguments: Any) -> dict[str, object]:
-    """Model APIs give arguments as JSON text, and a free-form tool is given bare text."""
+    """The arguments by name. Model APIs give them as JSON text, and a free-form tool is given bare text."""
     if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
         import json
 
@@ -115,7 +115,7 @@ def _as_mapping(arguments: Any) -> dict[str, object]:
 
 
 def _with_known_key(given: dict[str, object], kind: str) -> dict[str, object]:
-    """A declared tool may call its argument anything. If no name is one that we know, the first text is taken."""
+    """A declared tool's arguments, under a key that we read. If none has such a key, the first text is given one."""
     keys = {"shell": COMMAND_KEYS, "patch": PATCH_KEYS}.get(kind, PATH_KEYS)
     first = next((value for value in given.values() if isinstance(value, str | list)), None)
     return given if given.keys() & keys else given | {keys[0]: first}

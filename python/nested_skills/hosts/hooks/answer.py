@@ -20,7 +20,7 @@ PROBE = "NestedSkillsProbe"
 
 
 def answer(event: HookEvent) -> Json:
-    """Empty if there is nothing to say."""
+    """The reply to an event; empty if there is nothing to say."""
     if event.name == PROBE:
         return {"systemMessage": f"nested-skills {VERSION}"}
     if event.kind is None or event.host.matchers.get(event.name) not in (None, event.text("trigger")):
@@ -41,6 +41,7 @@ def answer(event: HookEvent) -> Json:
 
 
 def _follow_conversation(event: HookEvent, shared: SharedRecord) -> None:
+    """Notes where the agent started, and whether a subagent is running."""
     if event.is_launch:
         shared.directory = event.cwd
     if event.name == "SessionStart" and event.text("source") in ("startup", "clear"):
@@ -56,6 +57,7 @@ def _follow_conversation(event: HookEvent, shared: SharedRecord) -> None:
 
 
 def _inform(event: HookEvent, records: Records, shared: SharedRecord) -> Json:
+    """Restores the agent's session, has it handle the event, saves it, and returns the reply."""
     from .session import HookSession
 
     project = event.project(shared.directory)

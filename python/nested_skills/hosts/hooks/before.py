@@ -20,6 +20,7 @@ _SNAPSHOT = "snapshot-"
 
 
 def decide(event: HookEvent, records: Records) -> Json:
+    """The reply to an event that comes before a tool call. It changes no record, and so needs no lock."""
     shared = records.shared()
     host, project = event.host, event.project(shared.directory)
     driver = project.guard()
@@ -64,7 +65,7 @@ class SnapshotFiles(Snapshots):
         self._records = records
 
     def put(self, key: str, snapshot: bytes) -> None:
-        """Not atomic: replacing a file can wait for the disk, and half a snapshot costs only a notice."""
+        """Writes the file, not atomically: that could wait for the disk, and half a snapshot costs only a notice."""
         if not os.path.isdir(self._records.folder):
             with self._records:
                 pass

@@ -87,6 +87,7 @@ class Claude(HookHost):
 
 
 def _unknown_in_batch(fields: Json) -> list[str]:
+    """The names that the `Skill` tool did not know, among the calls of a batch."""
     calls = fields.get("tool_calls")
     return [
         str(call["tool_input"].get("skill"))

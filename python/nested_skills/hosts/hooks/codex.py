@@ -41,7 +41,7 @@ class Codex(HookHost):
         return [os.path.join(folder, "config.toml") for folder in (*in_project, self.user_folder(), _SYSTEM_FOLDER)]
 
     def switch(self, settings: HostSettings) -> SkillSwitch | None:
-        """The last entry that names a skill decides. A path names its file or its folder."""
+        """Reads `skills.config`. The last entry that names a skill decides, and a path names its file or its folder."""
         entries = [
             (file, entry.get("name"), _path_in(entry, file), entry.get("enabled") is False)
             for file, listed in settings.each("skills.config", list)
@@ -76,7 +76,7 @@ class Codex(HookHost):
         return [f"Codex skips hooks until you approve them: start it{also} and approve them in /hooks."]
 
     def _are_approved(self, file: str, places: Iterable[Sequence[str | int]]) -> bool:
-        """Codex files an approval under the hook's place in its file."""
+        """Whether the user has approved all these hooks. Codex files an approval under the hook's place in its file."""
         import re
 
         try:

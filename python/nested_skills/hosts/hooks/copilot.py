@@ -65,7 +65,7 @@ class Copilot(HookHost):
         return {"type": "progress", "message": message}
 
     def encoded(self, reply: Json) -> str:
-        """The CLI shows the user only lines of progress, which it takes out of the reply. VS Code knows none."""
+        """The reply as text. The CLI shows the user only lines of progress, so it gets one first. VS Code does not."""
         message = reply.get("systemMessage") if os.environ.get("COPILOT_CLI") else None
         return "\n".join(map(quick_json.dumps, [self.notifying(message), reply] if message else [reply]))
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class HookEvent:
-    """A field that is missing, or of another type, is empty."""
+    """The fields of an event that every host has. One that is missing, or of another type, is empty."""
 
     def __init__(
         self, host: HookHost, fields: dict[str, Any], root: str | None = None, only_inside: bool = False
@@ -52,7 +52,7 @@ class HookEvent:
         return self.host.typed(self.text("prompt")) if self.kind == "prompt" and not self.agent else None
 
     def project(self, remembered: str) -> Project:
-        """`remembered` is where an earlier event showed the agent to have started."""
+        """Reads the project's trust and settings. `remembered` is where an earlier event showed the agent to start."""
         from ...driver.project import Project
 
         directory, root = self.project_directory(remembered), self.root

@@ -60,7 +60,7 @@ class Gemini(HookHost):
         return prompt.partition("\n--- Content from referenced files ---")[0]
 
     def was_compacted(self, event: HookEvent, record: AgentRecord) -> bool:
-        """An automatic compression has no event, but the transcript shows one."""
+        """Searches the transcript's new part for an automatic compression, which has no event, and notes its end."""
         path, offset = event.text("transcript_path"), record.transcript_read
         if not os.path.isfile(path):
             return False

@@ -36,6 +36,8 @@ USUAL_EVENTS = {
 
 
 class HookHost:
+    """All that differs between hook hosts. Each host's file has a subclass, and one instance of it, `HOST`."""
+
     name: str
 
     @property
@@ -96,7 +98,7 @@ class HookHost:
         return ""
 
     def informing(self, event: HookEvent, context: str, message: str) -> Json:
-        """`context` is for the model and `message` for the user. Codex drops a reply with a key that is new to it."""
+        """A reply with `context` for the model and `message` for the user. Codex drops one that has an unknown key."""
         reply: Json = {"systemMessage": message} if message else {}
         if context:
             reply["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
@@ -119,6 +121,7 @@ class HookHost:
         return f"{python} -E -P -m nested_skills"
 
     def refusing(self, event: HookEvent, reason: str, ask: bool) -> Json:
+        """A reply that stops a tool call; or, with `ask`, has the host ask the user."""
         decision = {"permissionDecision": "ask" if ask else "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
 

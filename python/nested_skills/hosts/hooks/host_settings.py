@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class HostSettings:
-    """`files` are given strongest first. One that is missing or damaged says nothing, as it does to the host."""
+    """Some settings files, the strongest first. One that is missing or damaged says nothing, as it does to the host."""
 
     def __init__(self, files: Iterable[str]) -> None:
         self._files = list(dict.fromkeys(files))

@@ -16,7 +16,7 @@ _KEPT_FOR = 30  # seconds; longer than a few hooks in a row may take
 
 
 def is_answered(event: HookEvent, folder: str) -> bool:
-    """Claims the event if it is not. Call it under the lock of the conversation, whose folder this is.
+    """Whether another hook has answered the event. If not, this one claims it. Hold the lock of `folder` for the call.
 
     Equal events that reach one command are two happenings, unless they are for one tool call and overlap in time.
     """

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class OwnSkills(HostSkills):
+    """Works out from a host's containers and settings which skills it handles itself."""
+
     def __init__(self, host: HookHost, project: Project) -> None:
         self._host = host
         self._root, self._start = project.root, project.directory
@@ -36,6 +38,7 @@ class OwnSkills(HostSkills):
         return self._lists_skills
 
     def _finds(self, skill: Skill, call: Touches | None) -> bool:
+        """Whether the host knows of the skill: from the start, or because of `call`."""
         host = self._host
         if skill.scope is None:
             return self._is_among(skill, host.user_containers(), home_folder())
@@ -49,7 +52,7 @@ class OwnSkills(HostSkills):
         return any(is_within(real_path(path), scope) for path in call.paths) and not _core.is_git_ignored(scope)
 
     def _is_among(self, skill: Skill, containers: list[str], owner: str) -> bool:
-        """People link or copy a skill into each host's container, and an index has only the first of those."""
+        """Whether one of `containers` has the skill. People copy it for each host, and an index has only one."""
         holder = os.path.normpath(os.path.join(owner, skill.container))
         inner = skill.folder_location.removeprefix(os.path.join(holder, ""))
         inner = inner if self._host.lists_groups else os.path.basename(inner)
@@ -79,7 +82,7 @@ class OwnSkills(HostSkills):
 
 
 def _files_named(name: str, container: str) -> Iterator[str]:
-    """A host knows a skill by its folder's name or by its own."""
+    """The skill files in a container that a host knows by this name, which is their folder's or their own."""
     from ...driver.loading import as_far_as_read
 
     for folder in sorted(os.listdir(container)) if os.path.isdir(container) else ():

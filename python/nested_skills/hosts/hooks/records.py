@@ -96,7 +96,7 @@ class AgentRecord(Record):
         self.transcript_read = -1
         """How much of the host's transcript has been searched for a compaction."""
         self.last_event: list[float] = []
-        """The checksum and the time of an event that a second installed hook must not answer again."""
+        """The checksum and the time of the last start or prompt, which a second hook must not answer again."""
         self.open(path)
 
     def _from_version_1(self, saved: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +106,7 @@ class AgentRecord(Record):
 
 
 class Records:
-    """One conversation's. Hooks run in parallel, so hold them in a `with` block to change them."""
+    """One conversation's records. Hooks run in parallel, so hold them in a `with` block to change them."""
 
     def __init__(self, host: str, conversation: str) -> None:
         self.folder = os.path.join(state_folder(), f"{host}-{_file_name(conversation)}")

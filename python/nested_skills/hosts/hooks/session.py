@@ -42,7 +42,7 @@ class _OwnOrLasting(OwnSkills):
 
 
 class HookSession:
-    """Changes both records in place; the caller saves them."""
+    """Handles one event. It changes both records in place, and the caller saves them."""
 
     def __init__(self, event: HookEvent, project: Project, record: AgentRecord, shared: SharedRecord) -> None:
         self._event, self._host = event, event.host
@@ -73,7 +73,11 @@ class HookSession:
         self._shared.keep(self.driver.consent)
 
     def _is_repeat(self) -> bool:
-        """Codex runs both a global and a project hook, and the second must neither repeat nor undo the first."""
+        """Whether this start or prompt was handled a moment ago.
+
+        Codex runs both a global and a project hook, and the second must neither repeat nor undo the first. Their
+        commands may be equal, and then `is_answered` cannot tell them apart.
+        """
         last = self._record.last_event
         return bool(last) and last[0] == self._mark() and 0 <= time.time() - last[1] < _SAME_EVENT_WITHIN
 

@@ -21,7 +21,7 @@ def folder_uri(skill: Skill) -> str:
 
 
 def served_files(session: Session, skill: Skill) -> dict[str, Path]:
-    """By URI. A model may read any resource unasked, so only a skill that it may load unasked has any."""
+    """A skill's files by URI. A model reads resources unasked, so only a skill that it may load unasked has any."""
     if session.permission(skill) != "allow":
         return {}
     folder = skill.path.parent
@@ -31,7 +31,7 @@ def served_files(session: Session, skill: Skill) -> dict[str, Path]:
 
 
 def find_file(session: Session, uri: str) -> Path | None:
-    """The URI is only compared with those that are served, and never made into a path."""
+    """The file that is served under a URI. That is only compared with the served ones, and never made into a path."""
     with suppress(SkillError):
         if uri.startswith(PREFIX):
             skill = session.find(unquote(uri.removeprefix(PREFIX).partition("/")[0]))

@@ -58,7 +58,7 @@ class ServedProject:
             return self._clients_catalog, driver.session.scope_table()
 
     def announce(self, paths: list[str], page: int) -> str:
-        """The whole answer, however often it is asked for."""
+        """The answer of `skills_for_paths`. It is the whole answer, however often it is asked for."""
         paths = [from_file_url(path) if path.startswith("file:/") else path for path in paths]
         with self.driver() as driver:
             call = driver.read_call("read", {"paths": [*map(self._without_root_name, paths)]})
@@ -85,7 +85,7 @@ class ServedProject:
         return "\n\n".join(parts)
 
     def _without_root_name(self, path: str) -> str:
-        """Zed's tools write `repo/src/x.ts` for `src/x.ts`."""
+        """The path without the root's name in front, as Zed's tools write `repo/src/x.ts` for `src/x.ts`."""
         first = path.replace(os.sep, "/").partition("/")[0]
         is_root = first == os.path.basename(self._root) and not os.path.exists(os.path.join(self._directory, first))
         return os.path.join(os.path.dirname(self._root), path) if is_root else path

@@ -88,7 +88,7 @@ class SkillServer(MCPServer[Any]):
         return f"{_WHEN_TO_CALL}\n{catalog}".rstrip()
 
     def _load(self, name: str, agreed: bool | None) -> str:
-        """`agreed` is `None` if the user was not asked."""
+        """The answer of `load_skill`. `agreed` is `None` if the user was not asked."""
         with self._project.driver() as driver:
             verdict = driver.before_load(name)
             if verdict.action == "ask" and agreed is None:
@@ -106,7 +106,7 @@ class SkillServer(MCPServer[Any]):
     async def _handle_list_tools(
         self, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        """Not every client shows the model a server's instructions, so the others get the catalog in a description."""
+        """Lists the tools, with the catalog in a description for a client that hides a server's instructions."""
         client = ctx.session.client_params
         shows_instructions = client is not None and client.client_info.name in _CLIENTS_THAT_SHOW_INSTRUCTIONS
         with _reported(_failure):
@@ -150,7 +150,7 @@ class SkillServer(MCPServer[Any]):
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
 
     async def list_resources(self) -> list[types.Resource]:
-        """Only the files of the catalog's skills, so that this list gives away no gated skill."""
+        """Lists the files of the catalog's skills only, so that it gives away no gated skill."""
         with _reported(_failure), self._project.driver() as driver:
             return [
                 types.Resource(uri=uri, name=one_line(f"{name}/{file.name}"), mime_type=mimetypes.guess_type(file)[0])
@@ -173,7 +173,7 @@ class SkillServer(MCPServer[Any]):
 
 @contextmanager
 def _reported(failure: Callable[[str], Exception]) -> Iterator[None]:
-    """The SDK hides the message of any error that is not its own."""
+    """Raises our errors as `failure`, because the SDK hides the message of any error that is not its own."""
     try:
         yield
     except (SkillError, OSError, ValueError) as error:

@@ -54,7 +54,10 @@ class Adapter:
     def start(
         self, version: int, directory: str, options: Json, config: Json, root: str | None = None, major: int = 1
     ) -> Json:
-        """`version` is the protocol's, and `major` is opencode's."""
+        """Reads the project, and gives what to add to opencode's configuration.
+
+        `version` is the protocol's, and `major` is opencode's.
+        """
         shared, self._options = read_options(options, self._service.tell)
         self._config, self._major = config, major
         if self._options.debug:
@@ -77,8 +80,9 @@ class Adapter:
         return {}
 
     def message(self, conversation: str, agent: str, parts: list[Json], picked: list[Json] | None = None) -> Json:
-        """A turn begins. A model wrote a subagent's prompt, and a command's skill is in its message already.
+        """Begins a turn, and gives what to add to the user's message.
 
+        A subagent's prompt invokes nothing, as a model wrote it, and a command's skill is in its message already.
         `picked` are the skills chosen from the menu of opencode 2, which sends those that we leave to it.
         """
         served = self._sessions.begin_turn(conversation, agent)
@@ -105,6 +109,7 @@ class Adapter:
         }
 
     def command(self, conversation: str, name: str, arguments: str) -> Json:
+        """Gives the text that replaces one of our commands."""
         mark = {"command": name}
         if name == startup.ALLOW_COMMAND:
             text = "Until their next message, the user lets you change skills and trust. Go on with what was refused."
@@ -127,7 +132,10 @@ class Adapter:
         has_tool: bool = False,
         updates: list[str] | None = None,
     ) -> Json:
-        """Only opencode 2 gives the last three. There, each conversation has a scope table of its own."""
+        """Puts our catalog in the system prompt.
+
+        Only opencode 2 gives the last three arguments. There, each conversation has a scope table of its own.
+        """
         session = self._sessions.get(conversation, agent).driver.session
         return {
             "texts": prompt.with_listing(texts, self._sessions.unescaped, session.catalog, has_tool),
@@ -136,7 +144,7 @@ class Adapter:
         }
 
     def describe(self) -> Json:
-        """One table serves every conversation, because opencode 1 does not say which one is asking."""
+        """Gives the scope table. opencode 1 does not say which conversation is asking, so one table serves all."""
         if not self._options.annotate:
             return {}
         workspace = self._service.workspace
@@ -165,7 +173,10 @@ class Adapter:
         return {"questions": questions}
 
     def skill(self, conversation: str, name: str = "", body: str = "") -> Json:
-        """`body` is that of opencode's own skill of this name. A plugin from release 0.1 asks only after this call."""
+        """Loads a skill. `body` is that of opencode's own skill of this name.
+
+        The reply repeats the questions, because a plugin from release 0.1 asks only after this call.
+        """
         questions = self.questions(conversation, name)
         served = self._sessions.get(conversation)
         native = self._sessions.natives(served).get(name)
@@ -183,7 +194,7 @@ class Adapter:
         return {"title": one_line(title), "output": output, "metadata": metadata | mark}
 
     def before(self, conversation: str, tool: str, arguments: object = None, shell: str | None = None) -> Json:
-        """opencode 1 lets a plugin refuse another tool's call, but not ask about it.
+        """Checks a tool call. opencode 1 lets a plugin refuse one, and only opencode 2 lets it ask the user.
 
         An agent's own rules play no part: one that has no skill tool may still be asked to read a skill's file.
         """

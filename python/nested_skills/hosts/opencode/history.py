@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class History:
+    """Reads a conversation's state from the marks in its messages, and makes the next marks."""
+
     def __init__(self, messages: Iterable[Json]) -> None:
         self.state: Json | None = None
         """The latest that the messages hold."""
@@ -39,10 +41,11 @@ class History:
             self.state, self.is_summarised = _patched(self._base["state"], mark["patch"]), False
 
     def summarised(self) -> None:
-        """The next mark is a whole one, because opencode 2 shows us none from before a summary."""
+        """Makes the next mark a whole one, because opencode 2 shows us none from before a summary."""
         self._base = None
 
     def mark(self, session: Session) -> Json:
+        """A new mark that holds the session's state."""
         state = session.conversation_state()
         now = time.time_ns() // 1000
         if self._base:

@@ -27,9 +27,10 @@ _ATTACHMENT = re.compile(r'\n\n<file name="([^"\n]+)">\n')
 
 
 def with_listing(texts: list[str], unescaped: Iterable[str], catalog: Callable[[], str], has_tool: bool) -> list[str]:
-    """`unescaped` are the names and descriptions that opencode may have listed: it leaves their tags as they are.
+    """The system prompt's texts, with our catalog in place of opencode's listing.
 
-    A prompt with no section on skills gets one only if it is known that the model `has_tool` to load them.
+    `unescaped` are the names and descriptions that opencode may have listed: it leaves their tags as they are. A prompt
+    with no section on skills gets one only if it is known that the model `has_tool` to load them.
     """
     forged = [text for text in unescaped if _OPEN in text and _SECTION.search(text)]
     for at, text in reversed(list(enumerate(texts))):
@@ -41,7 +42,7 @@ def with_listing(texts: list[str], unescaped: Iterable[str], catalog: Callable[[
 
 
 def _around_listing(system: str, forged: Iterable[str]) -> tuple[str, str] | None:
-    """A project's instructions may quote a section, so the last one counts."""
+    """The text before and after opencode's listing. A project's instructions may quote one, so the last counts."""
     for text in forged:
         system = system.replace(text, "")
     end = system.rfind(_LAST_ENTRY)
@@ -53,7 +54,7 @@ def _around_listing(system: str, forged: Iterable[str]) -> tuple[str, str] | Non
 
 
 def without_skills(update: str) -> str:
-    """opencode 2 tells the model when its own list changes. That would show hidden skills, and repeat our news."""
+    """An update from opencode 2 without its news of skills, which would show hidden ones and repeat our own."""
     rest, count = _UPDATES.subn("", update)
     return rest.strip() if count else update
 
@@ -65,14 +66,14 @@ def split_attachments(message: str) -> tuple[str, list[str]]:
 
 
 def unquoted(text: str) -> str:
-    """`opencode run` puts quotes around an argument that has a space, which would hide a `/name` at its start."""
+    """The text without the quotes that `opencode run` puts around an argument with a space. They hide a `/name`."""
     inner = text[1:-1]
     is_quoted = " " in inner and text[0] == text[-1] == '"' and '"' not in inner.replace('\\"', "")
     return inner.replace('\\"', '"') if is_quoted else text
 
 
 def with_picked(message: str, picked: Iterable[Skill]) -> str:
-    """Mentions each skill by its id. The menu's `@name` could mean a namesake in this conversation."""
+    """The message with each picked skill mentioned by its id. The menu's `@name` could mean a namesake here."""
     for skill in picked:
         others = re.sub(rf"@{re.escape(skill.name)}(?![\w/:-])", "", message)
         message = f'{others}\n@"{skill.qualified_name}"'

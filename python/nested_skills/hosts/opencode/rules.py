@@ -18,7 +18,7 @@ CONSENT = "load skill "
 
 
 class Rules:
-    """Serves as one layer of a session's permissions."""
+    """A list of opencode's rules, which serves as one layer of a session's permissions."""
 
     def __init__(self, rules: list[Rule]) -> None:
         self._all = rules
@@ -59,7 +59,7 @@ class Rules:
 
 
 def question(permission: str, subject: str, offers_always: bool = True) -> dict[str, Any]:
-    """opencode's prompt shows `permission`."""
+    """A request for opencode to ask the user. Its prompt shows `permission`."""
     return {
         "permission": permission,
         "patterns": [subject],

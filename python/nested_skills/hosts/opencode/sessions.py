@@ -43,7 +43,7 @@ class Sessions:
         self._natives: dict[str, NativeSkill] = {}
 
     def get(self, name: str, agent: str | None = None) -> ServedSession:
-        """`agent` has the turn from now on."""
+        """An open conversation. If `agent` is given, it has the turn from now on."""
         workspace = self._service.workspace
         served = workspace.find(name)
         return workspace.get(name, self._for_agent(self.details[served], agent) if served and agent else None)
@@ -71,7 +71,7 @@ class Sessions:
             served.driver.session.compacted()
 
     def compacted(self, name: str) -> None:
-        """A conversation that is not open learns of it from its history."""
+        """Tells an open conversation that it was summarised. One that is not open learns of it from its history."""
         if served := self._service.workspace.find(name):
             self.details[served].history.summarised()
             self.get(name).driver.session.compacted()
@@ -95,7 +95,7 @@ class Sessions:
         return [each.skill for each in natives if each.description is not None and each.is_trusted(project)]
 
     def consent(self, name: str) -> Consent | None:
-        """The user's consent holds for the subagents of their turn too."""
+        """The user's consent in a conversation. A subagent has that of the conversation that started it."""
         workspace = self._service.workspace
         served = workspace.find(name)
         while served and (parent := self.details[served].parent):

@@ -48,7 +48,7 @@ class Service:
         self._told: set[str] = set()
 
     def call(self, method: str, params: Json) -> Json:
-        """A parameter that is `null` counts as left out."""
+        """Checks the parameters, and calls the method. A parameter that is `null` counts as left out."""
         params = {name: value for name, value in params.items() if value is not None}
         for name in params.keys() & _PARAMETERS:
             kind, wording = _PARAMETERS[name]
@@ -204,6 +204,7 @@ def _announced(news: Announcement | None) -> Json:
 
 
 def _check_names(method: str, function: Callable[..., Json], params: Json) -> None:
+    """Raises a `TypeError` that names a parameter which is unknown or missing, if one is."""
     from inspect import signature
 
     known = signature(function).parameters

@@ -34,7 +34,7 @@ _CODES: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
 
 
 def serve(service: Service, requests: BinaryIO, replies: BinaryIO) -> None:
-    """Returns when `requests` ends, so that the process never outlives its host."""
+    """Answers each request until `requests` ends, so that the process never outlives its host."""
     while line := requests.readline(MAX_LINE_BYTES + 1):
         rest = line
         while len(rest) > MAX_LINE_BYTES and not rest.endswith(b"\n"):

@@ -44,7 +44,7 @@ class Workspace:
         self._sessions: OrderedDict[str, ServedSession] = OrderedDict()
 
     def read_project(self) -> Project:
-        """The same object until trust or a configuration file changes."""
+        """Reads trust and the configuration again. The result is the same object until one of them changes."""
         old, new = self._project, Project(self.directory, self._root, self._from_host, host=self._host)
         if old and (old.root, old.trusted, old.settings) == (new.root, new.trusted, new.settings):
             return old
@@ -52,7 +52,7 @@ class Workspace:
         return new
 
     def read_index(self, project: Project, *, as_last_read: bool = False) -> _core.Index:
-        """The tree as it is now. While it does not change, every conversation shares one copy."""
+        """Reads the tree again, unless `as_last_read`. While it does not change, every conversation shares one copy."""
         if self._index is None or not as_last_read:
             index = _core.unwalked(project.root, project.settings.for_core()) if self._index is None else self._index
             self._index, self._read_at = index.refresh() if project.trusted else index, time.monotonic()
@@ -92,7 +92,7 @@ class Workspace:
         return served
 
     def guard(self, consent: Consent | None = None) -> Driver:
-        """Checks a call by the project's rules alone. It works while the configuration is wrong, too."""
+        """A driver that checks calls by the project's rules alone. It works while the configuration is wrong, too."""
         driver = self.read_project().guard()
         scopes = (scope for served in self._sessions.values() for scope in served.driver.session.scopes())
         consent = consent or Consent()

@@ -55,7 +55,7 @@ _TAKING_A_VALUE = (
 
 
 def as_posix(name: str, words: list[str], piped: str) -> list[str]:
-    """`piped` stands in for what a pipe brings, which is the path where none is given."""
+    """The words of the POSIX command that does the same. With no path given, `piped` stands for a pipe's."""
     if name not in _CMDLETS:
         return [word for word in words if word != ","]
     positions, template = _CMDLETS[name]

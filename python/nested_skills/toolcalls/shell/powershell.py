@@ -83,7 +83,7 @@ class PowerShellParser(Parser):
         return [each for match in matches for each in (",", match)][1:]
 
     def read_group(self) -> str:
-        """Parentheses and script blocks share the variables around them."""
+        """Reads parentheses or a script block, which share the outer variables. Returns a stand-in for the output."""
         count, piped = len(self.script.commands), self.piped
         self.depth += 1
         self.read_all(until_parenthesis=True)

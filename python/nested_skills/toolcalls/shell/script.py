@@ -54,7 +54,10 @@ class Script:
         self.expansion_left = MAX_EXPANSION
 
     def may_expand(self, count: int) -> bool:
-        """Past the limit a pattern stays as it was written, which still shows where it is aimed."""
+        """Takes `count` from the limit on expansion, and says whether it was there.
+
+        Past the limit a pattern stays as it was written, which still shows where it is aimed.
+        """
         self.expansion_left -= count
         return self.expansion_left >= 0
 
