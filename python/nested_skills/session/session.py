@@ -303,7 +303,7 @@ class Session:
 
     @property
     def mount(self) -> Mount:
-        """Translates between paths on disk and the paths that the model knows."""
+        """Translates between paths on this disk and the paths that the model uses."""
         return self.listing.mount
 
     def use_mount(self, path: hints.StrPath) -> None:
