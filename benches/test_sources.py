@@ -161,7 +161,7 @@ def test_a_backend(against, folder, count, kind):
         f"deepagents first request, a {kind} of {count:,}",
         first_request(middleware=[middleware]),
         {THEIRS: first_request(skills=[source])},
-        floor={NO_SKILLS: first_request()},
+        floor={NO_SKILLS: first_request()} if count == FEW else {},  # the quickest contender sets the number of rounds
         prepare=middleware._remote._indexes.clear,
     )
     for name in (SUBJECT, THEIRS):

@@ -129,6 +129,19 @@ def test_a_library_on_a_route_beside_the_project(root, project, library, is_asyn
     assert "<file>/lib/shared/docs/notes.md</file>" in last.results[2]
 
 
+@pytest.mark.parametrize("kind", [StoreBackend, type("Subclass", (StoreBackend,), {})])
+def test_a_store_that_gives_short_pages(kind):
+    class Store(InMemoryStore):
+        def search(self, namespace, *, limit, **options):
+            return super().search(namespace, limit=min(limit, 100), **options)
+
+    store = Store()
+    for number in range(150):
+        for path, text in skill(f"/.agents/skills/s{number}").items():
+            store.put(("all",), path, create_file_data(text))
+    assert len(names_in(play(kind(store=store, namespace=lambda runtime: ("all",)))[0].system)) == 150
+
+
 @pytest.mark.parametrize("kind", ["disk", "state"])
 def test_a_mistyped_source_is_a_warning(root, kind):
     with pytest.warns(UserWarning, match="no skills are read from .*skils"):

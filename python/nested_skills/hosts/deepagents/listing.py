@@ -13,6 +13,7 @@ from .backends import is_within, route_to, routes_of
 
 READ_BY_DISCOVERY = ("SKILL.md", "skill.md", "Skill.md", "SKILL.MD", "openai.yaml", ".gitignore")
 _NEVER_ENTERED = ("node_modules", ".git", ".venv")
+_ITEMS_IN_A_PAGE = 5000
 _END = "listed by nested-skills"
 
 
@@ -25,9 +26,9 @@ def files_below(
     """
     if isinstance(backend, CompositeBackend):
         return list(_by_route(backend, top, containers, folders, state))
-    if type(backend) is StateBackend and "files" in state:
+    if (paths := _all_paths(backend, state)) is not None:
         start = posixpath.join(top, "")
-        return [path for path in state["files"] if path.startswith(start)]
+        return [path for path in paths if path.startswith(start)]
     if isinstance(backend, StateBackend | StoreBackend):
         # These go through all their files for any search.
         return _glob(backend, "{*,.gitignore}", top)[0]
@@ -39,6 +40,20 @@ def files_below(
     paths = list(_by_name(backend, top))
     bundled = (posixpath.normpath(f"{each}/**") for each in (*(f"**/{each}" for each in containers), *folders))
     return paths + [path for pattern in _as_one(list(bundled)) if paths for path in _glob(backend, pattern, top)[0]]
+
+
+def _all_paths(backend: BackendProtocol, state: Mapping[str, Any]) -> list[str] | None:
+    """Those of a backend that keeps its files under their paths, with no search. A subclass may keep them otherwise."""
+    if type(backend) is StateBackend and "files" in state:
+        return list(state["files"])
+    # The backend's own search asks its store for 100 files at a time. It has no public way to the store.
+    if type(backend) is StoreBackend and hasattr(backend, "_get_store") and hasattr(backend, "_get_namespace"):
+        store, namespace = backend._get_store(), backend._get_namespace()
+        paths: list[str] = []
+        while page := store.search(namespace, limit=_ITEMS_IN_A_PAGE, offset=len(paths)):
+            paths += (item.key for item in page)
+        return paths
+    return None
 
 
 def _by_route(
