@@ -1,4 +1,4 @@
-"""Trees that could hang, crash or exhaust a walker. Each runs in a process with little memory and few files."""
+"""Trees that could hang, crash or exhaust a walker. On Unix each runs in a process with little memory and few files."""
 
 import json
 import os
@@ -13,13 +13,14 @@ from pathlib import Path
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, ids, run, skill
+from fixtures import Link, build, ids, only_on_unix, run, skill
 
-resource = pytest.importorskip("resource")
 BAD = "p/.agents/skills/bad/SKILL.md"
 
 
 def confine():
+    import resource
+
     # macOS refuses a limit below the address space that every process there starts with.
     if sys.platform != "darwin":
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
@@ -28,8 +29,9 @@ def confine():
 
 def codes_beside_a_good_skill(root):
     build(root, skill("p/.agents/skills/good"))
-    assert run("validate", "--root", root, preexec_fn=confine).returncode in (0, 1)
-    listing = json.loads(run("list", "--json", "--root", root, preexec_fn=confine).stdout)
+    confined = {} if os.name == "nt" else {"preexec_fn": confine}
+    assert run("validate", "--root", root, **confined).returncode in (0, 1)
+    listing = json.loads(run("list", "--json", "--root", root, **confined).stdout)
     assert [found["id"] for found in listing["skills"]] == ["p:good"]
     return [fault["code"] for fault in listing["diagnostics"]]
 
@@ -38,14 +40,17 @@ def python(code, *arguments):
     return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, timeout=120)
 
 
+@only_on_unix("pipes among its files")
 @pytest.mark.parametrize("name", [BAD, "p/.gitignore", "p/.git", "p/.agents/skills/stray"])
-@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("/dev/zero")], ids=["pipe", "device"])
+@pytest.mark.parametrize("make", 
+    [lambda path: os.mkfifo(path), lambda path: path.symlink_to("/dev/zero")], ids=["pipe", "device"])
 def test_a_pipe_or_device_is_never_read(root, name, make):
     (root / name).parent.mkdir(parents=True)
     make(root / name)
     assert codes_beside_a_good_skill(root) == ["not-a-file"] * (name == BAD)
 
 
+@only_on_unix("sparse files by default")
 @pytest.mark.parametrize(("name", "code"), [(BAD, "too-large"), ("p/.gitignore", "ignore-file")])
 def test_a_file_of_many_gigabytes(root, name, code):
     os.truncate(build(root, {name: "---\nname: bad\ndescription: Big.\n---\n"}) / name, 20 << 30)
@@ -64,6 +69,7 @@ def test_yaml_that_would_explode(root, extra):
     assert codes_beside_a_good_skill(build(root, skill("p/.agents/skills/bad", extra=extra))) == ["yaml-limit"]
 
 
+@only_on_unix("way to change into so deep a folder")
 @pytest.mark.parametrize("start", [".", "p/.agents/skills"])
 def test_a_chain_thousands_deep(root, start):
     (root / start).mkdir(parents=True, exist_ok=True)
@@ -76,6 +82,7 @@ def test_a_chain_thousands_deep(root, start):
         subprocess.run(["rm", "-rf", root], check=True)
 
 
+@only_on_unix("limit on open files")
 def test_many_deep_chains_do_not_use_up_open_files(root):
     build(root, {f"{'d/' * level}{name}/": "" for level in range(200) for name in "acez"})
     assert codes_beside_a_good_skill(root) == []
@@ -95,6 +102,7 @@ def test_a_link_inside_a_skill_is_never_followed(root, tmp_path):
     assert ns.discover(root).skills[0].resources() == []
 
 
+@only_on_unix("file modes")
 def test_what_cannot_be_read_is_a_diagnostic():
     # pytest's own folders are closed to other users.
     with tempfile.TemporaryDirectory() as folder:
@@ -157,6 +165,7 @@ def test_files_that_come_and_go_cost_no_other_skill(root):
         thread.join()
 
 
+@only_on_unix("fork")
 def test_discover_after_fork(root):
     build(root, *(skill(f"p{n}/.agents/skills/x") for n in range(100)))
     result = python(
@@ -169,6 +178,7 @@ def test_discover_after_fork(root):
     assert (result.stdout, result.stderr) == ("100\n", "")
 
 
+@only_on_unix("alarm signal")
 @pytest.mark.parametrize("threads", ["1", "2"])
 def test_ctrl_c_stops_a_long_walk(root, tmp_path, threads):
     # A hundred million directories to visit: many minutes of work.

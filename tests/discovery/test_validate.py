@@ -129,7 +129,7 @@ def test_the_command_exits_1_only_on_an_error(root):
 
     result = run("validate", cwd=build(root, file("---\nname: y\ndescription: Pays.\n---\n")))
     message = 'name "y" differs from its folder "x"; rename one'
-    assert (result.returncode, result.stdout) == (1, f"{X}/SKILL.md:2: error: {message} [name-mismatch]\n")
+    assert (result.returncode, result.stdout) == (1, native(f"{X}/SKILL.md:2: error: {message} [name-mismatch]\n"))
     assert run("validate", "good", "--root", root, cwd=root / "p/.agents/skills").returncode == 0
 
 
