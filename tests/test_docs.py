@@ -11,6 +11,7 @@ import pytest
 
 import nested_skills as ns
 from fixtures import git
+from host_shells import require, run_in_bash
 from nested_skills import _core
 from nested_skills.cli import COMMANDS
 from nested_skills.settings import options
@@ -37,9 +38,11 @@ def test_examples(page, root, monkeypatch):
             exec(compile(text, str(page), "exec", dont_inherit=True), namespace)
             continue
         for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-            result = subprocess.run(["bash", "-c", command], input="", capture_output=True, encoding="utf-8")
+            if re.match("nested-skills (install|doctor)", command):
+                require()
+            result = run_in_bash(command)
             assert result.returncode == 0, f"{command}\n{result.stderr}"
-            pattern = ".*".join(map(re.escape, expected.strip().split("...")))
+            pattern = ".*".join(map(re.escape, expected.strip().split("..."))).replace("/", r"(?:/|\\+)")
             assert re.fullmatch(pattern, result.stdout.strip(), re.DOTALL), f"{command}\n{result.stdout}"
 
 

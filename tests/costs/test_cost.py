@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nested_skills as ns
-from fixtures import build, git, run, run_on_terminal, skill
+from fixtures import build, git, link, run, run_on_terminal, skill
 from nested_skills import compat
 from nested_skills._core import count_tokens, count_tokens_of_each
 
@@ -81,7 +82,7 @@ def test_a_scopes_figure_is_the_growing_catalog(repo, options):
 
 def test_the_baseline_follows_links_as_the_reference_does(root):
     build(root, skill("kept/in/a/much/deeper/folder/x"), {".agents/skills/README": ""})
-    (root / ".agents/skills/x").symlink_to(root / "kept/in/a/much/deeper/folder/x")
+    link(root / ".agents/skills/x", str(root / "kept/in/a/much/deeper/folder/x"))
     assert ns.cost(ns.discover(root)).ungated == count_tokens(as_specified(root))
 
 
@@ -203,7 +204,8 @@ def test_the_cache_bill_by_hand(root):
 
 def test_commits_are_replayed_as_conversations(repo):
     git(repo, "init", "-q")
-    for files in ({}, {"a/\né.ts": ""}, {"README": ""}, {"a/x": "", "c/y": ""}):
+    odd_name = "a/é.ts" if os.name == "nt" else "a/\né.ts"
+    for files in ({}, {odd_name: ""}, {"README": ""}, {"a/x": "", "c/y": ""}):
         git(build(repo, files), "add", ".")
         git(repo, "commit", "-qm", "Change")
     steps = []

@@ -42,8 +42,9 @@ def python(code, *arguments):
 
 @only_on_unix("pipes among its files")
 @pytest.mark.parametrize("name", [BAD, "p/.gitignore", "p/.git", "p/.agents/skills/stray"])
-@pytest.mark.parametrize("make", 
-    [lambda path: os.mkfifo(path), lambda path: path.symlink_to("/dev/zero")], ids=["pipe", "device"])
+@pytest.mark.parametrize(
+    "make", [lambda path: os.mkfifo(path), lambda path: path.symlink_to("/dev/zero")], ids=["pipe", "device"]
+)
 def test_a_pipe_or_device_is_never_read(root, name, make):
     (root / name).parent.mkdir(parents=True)
     make(root / name)

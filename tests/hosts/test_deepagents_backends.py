@@ -118,7 +118,8 @@ def stored(files, namespace):
 def test_a_library_on_a_route_beside_the_project(root, project, library, is_async):
     shared = skill("shared") | {"shared/docs/notes.md": ""}
     build(root / "project", PROJECT)
-    defaults = {"state": StateBackend(), "store": stored(PROJECT, "project"), "sandbox": Sandbox(root)}
+    defaults = {"state": StateBackend(), "store": stored(PROJECT, "project")}
+    defaults |= {"sandbox": Sandbox(root)} if project == "sandbox" else {}
     routed = stored(shared, "library") if library == "store" else FilesystemBackend(build(root / "library", shared))
     backend = CompositeBackend(defaults.get(project) or FilesystemBackend(root / "project"), {"/lib/": routed})
     touch = ("execute", {"command": "ls api"}) if project == "sandbox" else ("ls", {"path": "/api"})

@@ -13,7 +13,7 @@ from strands.models import Model
 from strands.vended_tools import shell
 
 import nested_skills as ns
-from fixtures import names_in
+from fixtures import names_in, printing
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -99,7 +99,7 @@ def test_a_conversation(play, root, monkeypatch):
     system, (read, loaded, removed, manual, unknown, found) = play(
         ns.Driver(ns.Session(root, on_event=events.append, suggest=False)),
         [
-            ("shell", {"command": "cd packages/api && cat src/handler.ts"}),
+            ("shell", {"command": f"cd packages/api && {printing('src/handler.ts')}"}),
             ("load_skill", {"name": "db-migrations"}),
             ("shell", {"command": "rm -r .agents"}),
             ("load_skill", {"name": "packages/api:deploy"}),

@@ -1,6 +1,7 @@
 """`add` over HTTP and git. Every address leads to a loopback server or a local repository."""
 
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -11,7 +12,7 @@ import pytest
 
 import nested_skills as ns
 from added_skills import FILES, TEXT, add, contents
-from fixtures import COMMAND, Link, build, git, skill
+from fixtures import COMMAND, build, git, only_on_unix, skill
 from nested_skills.manage import git_process
 from terminal import converse
 
@@ -58,12 +59,17 @@ def server(monkeypatch):
 def origin(tmp_path):
     """The repository that stands in for github.com/acme/skills."""
     folder = tmp_path / "hub/acme/skills.git"
-    build(folder / "skills/cleaning", FILES, {"again.sh": Link("run.sh")})
-    (folder / "skills/cleaning/run.sh").chmod(0o755)
+    build(folder / "skills/cleaning", FILES, {"again.sh": "run.sh"})
     git(build(folder, skill("skills/other"), {"notes/loose note.md": TEXT}), "init", "-qb", "main")
+    # These make a link and a script in the commit on any disk, as git does on Windows.
+    git(folder, "config", "core.symlinks", "false")
+    git(folder, "config", "core.fileMode", "false")
+    for mode, name in {"120000": "again.sh", "100755": "run.sh"}.items():
+        blob = git(folder, "hash-object", "-w", f"skills/cleaning/{name}").strip()
+        git(folder, "update-index", "--add", "--cacheinfo", f"{mode},{blob},skills/cleaning/{name}")
     commit(folder)
     for remote in ("https://github.com/", "git@github.com:"):
-        git(folder, "config", "--global", "--add", f"url.file://{tmp_path}/hub/.insteadOf", remote)
+        git(folder, "config", "--global", "--add", f"url.{tmp_path.as_uri()}/hub/.insteadOf", remote)
     return folder
 
 
@@ -103,6 +109,7 @@ def test_git_never_asks_for_a_password(root, server):
     assert (status, "terminal prompts disabled" in shown) == (1, True)
 
 
+@only_on_unix("signals that one process can send another")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_clone_leaves_nothing(root, server, tmp_path, how):
     temporary = build(tmp_path, {"temporary/": ""}) / "temporary"
@@ -147,7 +154,7 @@ def test_a_bare_repository_that_is_one_skill(root, tmp_path):
 def test_a_fragment_names_the_ref_of_a_repository(root, origin):
     git(origin, "tag", "v1")
     commit(origin, {"skills/cleaning/SKILL.md": TEXT + b"more"})
-    for url in ("acme/skills", "https://github.com/acme/skills", "git@github.com:acme/skills.git", f"file://{origin}"):
+    for url in ("acme/skills", "https://github.com/acme/skills", "git@github.com:acme/skills.git", origin.as_uri()):
         assert add(f"{url}#v1", root, skill="tidy", force=True).read_bytes() == TEXT
     with pytest.raises(ns.SourceError, match="no branch or tag 'v2'"):
         add("acme/skills#v2", root, skill="tidy")
@@ -180,7 +187,7 @@ def test_a_wrong_place(root, origin, rest, said):
 
 def test_no_hook_filter_or_conversion_applies(root, origin, home, monkeypatch):
     commit(origin, {".gitattributes": "* filter=mark\n*.sh eol=crlf\n"})
-    mark = f"touch {home}/ran"
+    mark = f"touch {home.as_posix()}/ran"
     for hook in ("post-checkout", "reference-transaction"):
         (build(home, {f"hooks/{hook}": f"#!/bin/sh\n{mark}\n"}) / "hooks" / hook).chmod(0o755)
     git(root, "config", "--global", "core.hooksPath", home / "hooks")
@@ -203,7 +210,9 @@ def test_no_hook_filter_or_conversion_applies(root, origin, home, monkeypatch):
 def test_a_tree_that_reaches_outside_is_refused(root, origin, mode, name, said):
     blob = git(origin, "hash-object", "-w", "--stdin", input="../../private").strip()
     entry = f"commit {git(origin, 'rev-parse', 'HEAD').strip()}" if mode == "160000" else f"blob {blob}"
-    tree = git(origin, "mktree", input=git(origin, "ls-tree", "HEAD:skills/other") + f"{mode} {entry}\t{name}\n")
+    tree = git(
+        origin, "mktree", "-z", input=git(origin, "ls-tree", "-z", "HEAD:skills/other") + f"{mode} {entry}\t{name}\0"
+    )
     git(origin, "update-ref", "HEAD", git(origin, "commit-tree", "-m", "odd", tree.strip()).strip())
     with pytest.raises(ns.InvalidSkillError, match=said):
         add("acme/skills", root, skill="other")
@@ -217,3 +226,11 @@ def test_only_the_chosen_skill_counts_towards_the_limit(root, origin, monkeypatc
     assert add("acme/skills", root, skill="tidy").exists()
     with pytest.raises(ns.SourceError, match="over the limit"):
         add("acme/skills", root, skill="other")
+
+
+def test_a_git_program_in_the_current_folder_is_not_run(root, origin, monkeypatch):
+    monkeypatch.chdir(root)
+    monkeypatch.setenv("PATH", os.curdir, prepend=os.pathsep)
+    for name in ("git", "git.exe"):
+        shutil.copy(COMMAND + ".exe" * (os.name == "nt"), root / name)
+    assert add("acme/skills", root, skill="tidy").exists()

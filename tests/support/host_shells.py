@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -34,6 +36,15 @@ def require(shell=HOOK_SHELL):
 @cache
 def _does_nothing(shell):
     return os.name == "nt" and subprocess.run([*_SHELLS[shell], "exit 3"], input=b"").returncode == 0
+
+
+def run_in_bash(command):
+    """Runs a line of the manual. One that is only words needs no bash, so it can be tried on any system."""
+    words = shlex.split(command)
+    if words[0] != "nested-skills" or re.search("[$|&>]", command):
+        require("bash")
+        words = [*_SHELLS["bash"], command]
+    return subprocess.run(words, input="", capture_output=True, encoding="utf-8")
 
 
 def start_with(command, root, shell=HOOK_SHELL, **env):

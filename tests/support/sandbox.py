@@ -1,8 +1,10 @@
 """A sandbox backend for deepagents that runs its commands in a local folder."""
 
+import os
 import subprocess
 from pathlib import Path
 
+import pytest
 from deepagents.backends.protocol import ExecuteResponse, FileDownloadResponse
 from deepagents.backends.sandbox import BaseSandbox
 
@@ -15,6 +17,8 @@ class Sandbox(BaseSandbox):
     upload_files = None
 
     def __init__(self, folder, most_bytes=10**9):
+        if os.name == "nt":
+            pytest.skip("Windows has no POSIX paths and shell to stand in for a sandbox's")
         self.folder, self.most_bytes = folder, most_bytes
 
     def execute(self, command, *, timeout=None):

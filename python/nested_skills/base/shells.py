@@ -1,4 +1,4 @@
-"""Writing a word so that a shell reads it back as it is."""
+"""What a shell does with words: finding the program that one names, and reading a quoted one back as it is."""
 
 from __future__ import annotations
 
@@ -36,8 +36,12 @@ def starting(program: str, shell: str) -> str:
     return f"& {quoted(program, shell)}" if shell == "powershell" else quoted(program, shell)
 
 
-def is_on_path() -> bool:
-    """Whether a shell finds our command by its name. Importing `shutil` would slow a hook."""
-    name = f"{COMMAND}.exe" if sys.platform == "win32" else COMMAND
-    files = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
-    return any(os.path.isfile(file) and os.access(file, os.X_OK) for file in files)
+def find_program(name: str, *, or_script: bool = False) -> str | None:
+    """Its path, by the absolute folders on PATH. Windows would look in the current one, which a stranger may own.
+
+    `or_script` also finds a `.cmd` file there, as npm installs them. Such a file reads its arguments as commands.
+    """
+    extensions = ("",) if os.name != "nt" else (".exe", ".cmd") if or_script else (".exe",)
+    folders = filter(os.path.isabs, os.get_exec_path())
+    files = (os.path.join(folder, name + extension) for folder in folders for extension in extensions)
+    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)

@@ -9,7 +9,7 @@ from .. import _core
 from ..base.atomic import why_not_writable
 from ..base.folders import holds_home
 from ..base.paths import real_path
-from ..base.shells import quoted
+from ..base.shells import find_program, quoted
 from ..base.wording import counted
 from ..discovery.validation import count_broken_skills, unmatched_keys
 from ..driver.project import Project
@@ -19,7 +19,6 @@ from ..hosts.hooks import hook_host
 from ..hosts.hooks.records import state_folder
 from ..install.installers import INSTALLABLE_HOSTS, installer
 from ..install.place import Place
-from ..install.programs import find_program
 from ..policy.trust import Trust, folder_to_trust
 from ..settings.config import read_project_file
 from .flags import add_json, add_root
@@ -100,7 +99,7 @@ def _examine(name: str, root: str, trusted: bool) -> Checkup:
     checkup = Checkup(name, trusted)
     for label, (owner, place) in _places(name, root).items():
         # Another host's hooks count only for someone who has this one, and no install for it.
-        if owner != name and (checkup.installed or not find_program(name)):
+        if owner != name and (checkup.installed or not find_program(name, or_script=True)):
             continue
         host = installer(owner)
         try:

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from .. import _core
+from ..base.shells import find_program
 from ..errors import SkillError
 
 # No path relative to a repository starts with "/", so that can mark the start of each commit.
@@ -38,7 +39,9 @@ def _commits_without_their_parents(root: str) -> set[str]:
 
 
 def _git(root: str, *arguments: str) -> str:
-    run = subprocess.run(["git", "-C", root, *arguments], capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    if not (git := find_program("git")):
+        raise SkillError("git is needed to replay commits; install it")
+    run = subprocess.run([git, "-C", root, *arguments], capture_output=True, stdin=subprocess.DEVNULL, check=False)
     if run.returncode:
         raise SkillError(f"there are no commits to replay; git says: {os.fsdecode(run.stderr).strip()}")
     return os.fsdecode(run.stdout)

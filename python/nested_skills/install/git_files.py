@@ -8,7 +8,8 @@ import re
 from ..base.atomic import write_atomically
 from ..base.folders import project_root
 from ..base.paths import real_path
-from .programs import find_program, output_of
+from ..base.shells import find_program
+from .programs import output_of
 
 _MARK = b"# Written by nested-skills install, for this machine only.\n"
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from ..base.paths import upward
-from ..base.shells import is_on_path
+from ..base.shells import COMMAND, find_program
 from ..errors import SkillError
 from ..hosts.hooks.answer import PROBE
 from ..policy.trust import Trust
@@ -90,7 +90,7 @@ class Hooks:
             fault: str | None = f"{file.path} has no hook of ours for {', '.join(missing)}"
         elif place.root and Trust().lacking(place.root) and not all(self._is_usual(place, each) for each in handlers):
             fault = f"{file.path} names a command, which is not run because the project is not trusted"
-        elif not is_on_path() and any(commands.is_shared(each.command) for each in handlers):
+        elif not find_program(COMMAND) and any(commands.is_shared(each.command) for each in handlers):
             return f"{file.path} runs nested-skills by its name, so add the folder that holds it to your PATH."
         else:
             silences = (self._why_silent(command, place.root) for command in sorted({h.command for h in handlers}))

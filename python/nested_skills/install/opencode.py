@@ -15,6 +15,7 @@ from .. import _core
 from ..base.atomic import write_atomically
 from ..base.folders import home_folder
 from ..base.paths import is_link, real_path
+from ..base.shells import find_program
 from ..errors import SkillError
 from ..hosts import opencode as adapter
 from ..hosts.opencode.native import config_folder
@@ -25,7 +26,7 @@ from .empties import note_file, remove_folder
 from .git_files import is_tracked
 from .opencode_config import PluginLists
 from .place import Choices, Place, missing_notice
-from .programs import find_program, output_of, version_of
+from .programs import output_of, version_of
 
 _SHIPPED = os.path.join(os.path.dirname(adapter.__file__), "plugin")
 _SIGNATURE = "// The nested-skills plugin for opencode."

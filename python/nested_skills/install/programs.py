@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from functools import cache
 
 from ..base.folders import home_folder
+from ..base.shells import find_program
 
 PATIENCE_SECONDS = 10
 
@@ -31,19 +31,12 @@ def output_of(command: list[str], stdin: str = "", directory: str | None = None)
         return out.read(1 << 20).decode(errors="replace"), errors.read(1 << 20).decode(errors="replace")
 
 
-def find_program(name: str) -> str | None:
-    """Its path, by the absolute folders on PATH. Windows would look in the current one, which a stranger may own."""
-    folders = filter(os.path.isabs, os.get_exec_path())
-    extensions = (".exe", ".cmd") if os.name == "nt" else ("",)
-    files = (os.path.join(folder, name + extension) for folder in folders for extension in extensions)
-    return next(filter(shutil.which, files), None)
-
-
 @cache
 def version_of(name: str) -> str | None:
     """What the program of this name on PATH gives for `--version`; `None` if there is none."""
+    program = find_program(name, or_script=True)
     try:
-        printed = output_of([program, "--version"], "", home_folder())[0] if (program := find_program(name)) else ""
+        printed = output_of([program, "--version"], "", home_folder())[0] if program else ""
     except OSError:
         return None
     match = re.search(r"\d+\.\d+(?:[.+-]\w+)*", printed)

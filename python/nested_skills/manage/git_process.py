@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ..base.shells import find_program
 from ..errors import SourceError
 
 MAX_FETCHED_BYTES = 256 << 20
@@ -34,7 +35,9 @@ class Git:
     """Runs git in an empty folder. Its output goes there too, so that one limit covers it and the download."""
 
     def __init__(self, folder: Path, url: str, timeout: float) -> None:
-        self._folder, self._url, self._timeout = folder, url, timeout
+        if not (program := find_program("git")):
+            raise SourceError("git is needed to add from a repository; install it")
+        self._program, self._folder, self._url, self._timeout = program, folder, url, timeout
         self._deadline = time.monotonic() + timeout
 
     def __call__(self, *arguments: str, stdin: str = "") -> bytes:
@@ -42,19 +45,16 @@ class Git:
         given.write_bytes(stdin.encode())
         environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
         with given.open("rb") as source, output.open("wb") as out, errors.open("wb") as err:
-            try:
-                process = subprocess.Popen(
-                    ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments],
-                    cwd=self._folder,
-                    env=environment | _ENVIRONMENT,
-                    stdin=source,
-                    stdout=out,
-                    stderr=err,
-                    # With no terminal, ssh cannot ask either.
-                    start_new_session=True,
-                )
-            except FileNotFoundError:
-                raise SourceError("git is needed to add from a repository; install it") from None
+            process = subprocess.Popen(
+                [self._program, *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments],
+                cwd=self._folder,
+                env=environment | _ENVIRONMENT,
+                stdin=source,
+                stdout=out,
+                stderr=err,
+                # With no terminal, ssh cannot ask either.
+                start_new_session=True,
+            )
             try:
                 self._watch(process)
             finally:
@@ -88,6 +88,9 @@ class Git:
 def _stop(process: subprocess.Popen[bytes]) -> None:
     if process.poll() is None:
         if sys.platform == "win32":
+            # The download is the work of git's children, which would go on, and keep the folder from being deleted.
+            taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
+            subprocess.run([taskkill, "/f", "/t", "/pid", str(process.pid)], capture_output=True)
             process.kill()
         else:
             os.killpg(process.pid, signal.SIGKILL)

@@ -117,8 +117,9 @@ def test_compaction_starts_again_and_resume_does_not(root, host):
     talk = started(host, root)
     talk.touch("api/a.ts")
     assert talk.start("resume").json == talk.touch("api/a.ts").json == {}
-    assert talk.start("compact").names == ["style", "migrate"]
-    assert talk.start("compact").json == {}, "a second installed hook gets the same event"
+    with ThreadPoolExecutor() as pool:
+        replies = sorted(reply.names for reply in pool.map(talk.start, ["compact"] * 2))
+    assert replies == [[], ["style", "migrate"]], "a second installed hook gets the same event"
     assert talk.touch("api/a.ts").names == ["migrate"]
     assert talk.start("compact").names == ["style", "migrate"]
 

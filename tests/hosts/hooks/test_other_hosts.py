@@ -1,6 +1,7 @@
 """Copilot's dialect, hosts that run Claude Code's hooks, and hooks that are installed twice."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 import nested_skills as ns
 from fixtures import COMMAND, build, run, skill
 from hook_events import Conversation, Reply, tool
+from host_shells import start_with
 from nested_skills.hosts.hooks import hook_host
 
 LINT = "api/.claude/skills/lint/SKILL.md"
@@ -68,9 +70,9 @@ def test_of_two_installed_commands_one_answers_each_event(root):
     assert [answers(command, text) for text in (event, start) for command in commands] == [True, False] * 2
 
 
-def test_the_model_is_given_a_command_that_its_shell_can_run(monkeypatch):
+def test_the_model_is_given_a_command_that_its_shell_can_run(root, monkeypatch):
     monkeypatch.setenv("PATH", "/nowhere")
     command = hook_host("codex").our_command()
-    assert subprocess.check_output(f"{command} --version", shell=True, text=True).startswith("nested-skills ")
-    monkeypatch.setenv("PATH", COMMAND.rpartition("/")[0])
+    assert start_with(f"{command} --version", root).stdout.startswith("nested-skills ")
+    monkeypatch.setenv("PATH", os.path.dirname(COMMAND))
     assert hook_host("codex").our_command() == "nested-skills"

@@ -60,7 +60,7 @@ def test_a_bare_name_works_once_its_scope_is_touched(talk):
 @one_host
 def test_a_skill_too_long_for_a_hook_is_pointed_to(talk):
     build(talk.root, skill("api/.agents/skills/long", extra=MANUAL, body="word " * 3000))
-    assert talk.prompt("$api:long").context.endswith(f"Read it now: {talk.root}/{file('long')}")
+    assert talk.prompt("$api:long").context.endswith(f"Read it now: {talk.root / file('long')}")
     assert talk.before(talk.read(file("long"))).json == {}
 
 

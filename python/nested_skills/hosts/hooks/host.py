@@ -115,7 +115,7 @@ class HookHost:
         """What the model writes in this host's shell to run `nested-skills`."""
         from ...base import shells
 
-        if shells.is_on_path():
+        if shells.find_program(shells.COMMAND):
             return shells.COMMAND
         python = shells.starting(sys.executable, "powershell" if sys.platform == "win32" else "sh")
         return f"{python} -E -P -m nested_skills"
