@@ -1,6 +1,7 @@
 """What the plugin is told to do, asked of the real `serve --opencode`. tests/e2e has opencode itself."""
 
 import json
+import os
 
 import pytest
 
@@ -57,7 +58,7 @@ def native(name, location, description="Native."):
 
 
 def registered(added):
-    return [path.rpartition("/")[2] for path in added["paths"]]
+    return [os.path.basename(path) for path in added["paths"]]
 
 
 def test_only_a_plainly_allowed_skill_with_a_free_name_is_registered(serve, root, home):

@@ -8,6 +8,7 @@ import pytest
 
 import nested_skills as ns
 from fixtures import build, run, skill
+from nested_skills.base.shells import quoted
 from nested_skills.hosts.serve.wire import MAX_LINE_BYTES
 from nested_skills.hosts.serve.workspace import MAX_CONVERSATIONS
 from nested_skills.toolcalls import tools
@@ -103,7 +104,9 @@ def test_trust_and_configuration_take_effect_in_an_open_conversation(tree, home)
         serve("open", conversation="c")
         assert serve("touch", conversation="c", paths=["api"]) == {}
         assert catalog(serve).count("- ") == catalog(serve).count("- mine: ") == 1
-        assert serve.notices == [f"Skills are off in an untrusted folder. To turn them on: nested-skills trust {tree}"]
+        assert serve.notices == [
+            f"Skills are off in an untrusted folder. To turn them on: nested-skills trust {quoted(str(tree))}"
+        ]
         serve("start", version=1, directory=tree)
         serve("open", conversation="c")
         ns.trust(tree)

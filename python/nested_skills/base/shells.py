@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 
 COMMAND = "nested-skills"
@@ -24,8 +25,6 @@ def quoted(word: str, shell: str | None = None) -> str:
         return quote(word)
     if shell == "cmd":
         return f'"{word}"'
-    import re
-
     # PowerShell takes curly quotes for straight ones.
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import _thread
+import json
 import os
+import re
 import sys
 import time
 
-from ..base import quick_json
 from ..base.printable import one_line
 from ..driver.verdict import undecided
 from ..hosts.abilities import HOOK_HOSTS
@@ -91,8 +92,6 @@ class _UnreadableEvent(ValueError):
     """The input is no event. `event` has the name that its text shows, and that text in place of a tool's arguments."""
 
     def __init__(self, why: str, host: str, text: bytes) -> None:
-        import re
-
         super().__init__(why)
         # A tool's paths stand before or after its content.
         ends = (text[:_END_BYTES] + text[_END_BYTES:][-_END_BYTES:]).decode(errors="replace")
@@ -114,7 +113,7 @@ def _read_event(words: list[str]) -> HookEvent:
             text = text[:_END_BYTES] + text[-_END_BYTES:] + more
         raise _UnreadableEvent(f"the event is larger than {_MAX_EVENT_BYTES >> 20} MiB", words[0], text)
     try:
-        fields: Any = quick_json.loads(text.decode(errors="surrogateescape").removeprefix("\ufeff"))
+        fields: Any = json.loads(text.decode(errors="surrogateescape").removeprefix("\ufeff"))
     except (RecursionError, ValueError) as error:
         raise _UnreadableEvent(f"the event on stdin is not JSON: {error}", words[0], text) from None
     if not isinstance(fields, dict):

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from ..base.paths import real_path
+import re
+from collections.abc import Iterable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from ..base.paths import real_path
 
 _DOUBT = r"\w|[^,.:;!\n]*\?|\W*(?:no|nope|not|never)\b"
 
 
 def allows_changes(message: str) -> bool:
     """Whether a message starts with the phrase of consent, and neither asks about it nor takes it back."""
-    import re
-
     from ..toolcalls.mentions import ALLOW_CHANGES
 
     text = message.lstrip()[:10_000].casefold()

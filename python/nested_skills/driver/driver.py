@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Mapping
+
 from .._core import Skill
 from ..base.mount import NO_MOUNT
 from ..base.printable import one_line, size
@@ -44,7 +46,7 @@ class Driver:
         self,
         session: Session,
         *,
-        tools: hints.Mapping[str, hints.ToolKind] | None = None,
+        tools: Mapping[str, hints.ToolKind] | None = None,
         mount: hints.StrPath | None = None,
     ) -> None:
         if not isinstance(session, Session):
@@ -102,7 +104,7 @@ class Driver:
         news = self.session.search(query)
         return news.text if news else NO_MATCH
 
-    def skill_tools(self) -> list[hints.Callable[[str], str]]:
+    def skill_tools(self) -> list[Callable[[str], str]]:
         """`load_skill` and `search_skills` as plain functions, for a framework that makes tools of those."""
 
         def load_skill(name: str) -> str:
@@ -155,7 +157,7 @@ class Driver:
 
         return Guard(self.session, self.consent, self.host_skills)
 
-    def after(self, call: Touches, max_bytes: int | None = None, also: hints.Iterable[str] = ()) -> Announcement | None:
+    def after(self, call: Touches, max_bytes: int | None = None, also: Iterable[str] = ()) -> Announcement | None:
         """As `after_tool`, for a call that `read_call` has read.
 
         What the call wrote always reveals its skills, and so do the paths in `also`. The rest may be a survey.
@@ -196,7 +198,7 @@ class Driver:
         text: str,
         *,
         is_users: bool = True,
-        files: hints.Iterable[str] = (),
+        files: Iterable[str] = (),
         directory: str | None = None,
         max_bytes: int | None = None,
     ) -> Additions:

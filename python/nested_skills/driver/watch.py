@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
 from binascii import crc32
+from collections.abc import Sequence
 
 from .._core import Index
-from ..base import quick_json
 from ..base.folders import home_folder, trust_file, user_file
 from ..base.log import log
 from ..base.printable import one_line
 from ..policy.host_entries import HOST_FILES, OWN_FILES, our_entries, present_text
 from ..toolcalls.touches import Touches
 from .snapshots import Snapshots
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 
 def begin(call: Touches, index: Index, scopes: Sequence[str] | None, snapshots: Snapshots) -> None:
@@ -27,9 +24,7 @@ def begin(call: Touches, index: Index, scopes: Sequence[str] | None, snapshots: 
             snapshots.take(key)
         else:
             named = filter(None, map(index.locate, call.paths[:100]))
-            snapshots.put(
-                key, quick_json.dumps(_settings(index)).encode() + b"\n" + index._fingerprints([*scopes, *named])
-            )
+            snapshots.put(key, json.dumps(_settings(index)).encode() + b"\n" + index._fingerprints([*scopes, *named]))
     except OSError:
         # A full disk, or a root that is gone, costs only the notice.
         return
@@ -39,7 +34,7 @@ def end(call: Touches, index: Index, snapshots: Snapshots) -> list[str]:
     """What to tell the user, if anything changed since `begin`."""
     settings, _, fingerprints = (snapshots.take(_key(call, index)) or b"").partition(b"\n")
     try:
-        before = quick_json.loads(settings.decode())
+        before = json.loads(settings.decode())
         files = index._changed_since(fingerprints)
     except (OSError, ValueError):
         return []

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
+from collections.abc import Iterator
 
 from .. import _core
-from ..base import quick_json
 from ..base.folders import PROJECT_FILE
 from ..errors import SkillFileError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 HOST_FILES = (
     *(".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json"),
@@ -42,8 +40,6 @@ def present_text(file: str) -> str:
 
 def plain_json(text: str) -> str:
     """The text without the comments and trailing commas that some hosts allow."""
-    import re
-
     return re.sub(_STRING_OR_EXTRA, r"\1", text)
 
 
@@ -64,7 +60,7 @@ def our_entries(file: str, text: str) -> list[object]:
         if "nested" not in text and "\\u" not in text and not any(switch in text for switch in _SWITCHES):
             return []
         plain = plain_json(text)
-        entries = list(_within(quick_json.loads(plain), ()))
+        entries = list(_within(json.loads(plain), ()))
     except (RecursionError, ValueError):
         return [text] if _names_us(text[:100_000]) else []
     # Some hosts ignore a file that has comments, and opencode's may have them.
@@ -72,8 +68,6 @@ def our_entries(file: str, text: str) -> list[object]:
 
 
 def _names_us(text: str) -> bool:
-    import re
-
     return re.search(_OURS, text) is not None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 
 from .. import _core
 from ..base.folders import PROJECT_FILE, global_container, state_home, trust_file, user_file, user_folder
@@ -11,10 +12,6 @@ from ..discovery.view import index_of
 from ..settings import hints
 from ..settings.options import index_settings
 from .host_entries import HOST_FILES, OWN_FILES, has_our_entries
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
 
 _MAX_LINKS_IN_A_PATH = 40
 # These go by name, for a shell's `$XDG_CONFIG_HOME/…`, whose value a hook cannot know.

@@ -7,11 +7,11 @@ at another repository inside it, unless that is its submodule. A linked worktree
 from __future__ import annotations
 
 import errno
+import json
 import os
 import time
 
 from .. import _core
-from ..base import quick_json
 from ..base.folders import global_container, holds_home, require_home, trust_file, user_folder
 from ..base.paths import is_nameable, is_within, real_path, upward
 from ..errors import SkillFileError, TrustStoreError
@@ -45,7 +45,7 @@ def _last_name(folder: str) -> str:
 
 def _written_rules() -> dict[str, bool]:
     try:
-        store = quick_json.loads(_core.read_text(trust_file()))
+        store = json.loads(_core.read_text(trust_file()))
         if store["version"] != _VERSION:
             raise ValueError(f"it has version {store['version']!r}, and this release reads {_VERSION}")
         rules = {os.path.normpath(folder): trusted for folder, trusted in store["folders"].items()}
@@ -74,8 +74,6 @@ def revoke_trust(folder: hints.StrPath) -> str:
 
 
 def _store(folder: hints.StrPath, trusted: bool) -> str:
-    import json
-
     from ..base.atomic import write_atomically
 
     stored = real = real_path(folder)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from .._core import Skill
 from ..base.log import log
 from ..base.mount import Mount
@@ -11,10 +13,6 @@ from ..settings.options import Settings
 from ..text.entry import Entry, description_of
 from .names import Names
 from .state import DESCRIBED, Key, SessionState, checksum, key_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
 
 _SCOPES_KEPT_BY_A_COMPACTION = 8
 

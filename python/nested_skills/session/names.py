@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
+
 from .._core import Skill
 from ..base.printable import one_line
 from ..discovery.view import View
 from ..policy.access import Access
 from ..settings.options import Settings
 from .state import Key, SessionState, key_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Container, Iterable
 
 _EVERYWHERE = ("", ".")
 """The scopes of the global skills and the root's, as a key has them."""

@@ -6,6 +6,7 @@ import errno
 import os
 import time
 from _thread import RLock
+from collections.abc import Iterable, Mapping
 
 from .. import _core
 from .._core import Index, Skill
@@ -118,7 +119,7 @@ class Session:
         *paths: hints.StrPath,
         max_bytes: int | None = None,
         known: hints.Known | None = None,
-        surveyed: hints.Iterable[hints.StrPath] = (),
+        surveyed: Iterable[hints.StrPath] = (),
         written: bool = False,
     ) -> Announcement | None:
         """Reveal the skills that cover `paths`, and announce those that are new. `None` if there are none.
@@ -134,7 +135,7 @@ class Session:
         with self._lock:
             return self._announcer().touch(revealed, others, written, max_bytes, known)
 
-    def _places(self, paths: hints.Iterable[hints.StrPath]) -> list[str]:
+    def _places(self, paths: Iterable[hints.StrPath]) -> list[str]:
         """Those of `paths` that are below the root, relative to it."""
         absolute = (os.path.join(self.directory, os.fsdecode(path)) for path in paths)
         return list(filter(None, dict.fromkeys(map(self.index.locate, filter(is_nameable, absolute)))))
@@ -176,7 +177,7 @@ class Session:
             fresh = [skill for skill in skills if key_of(skill) not in self._state.suggested | self._state.loaded]
             return self._announcer().found(fresh, "suggestion", max_bytes, known) if fresh else None
 
-    def page_of_rest(self, paths: hints.Iterable[str], page: int) -> tuple[str, bool]:
+    def page_of_rest(self, paths: Iterable[str], page: int) -> tuple[str, bool]:
         """A page of the descriptions that the budget cut, at `paths` or else at the start; and if more follow."""
         with self._lock:
             return self._announcer().page_of_rest(self._places(paths), page)
@@ -353,7 +354,7 @@ class Session:
         return f"<Session in {self.index.location!r}>"
 
 
-def settings_for(source: Index | hints.StrPath, options: hints.Mapping[str, object]) -> Settings:
+def settings_for(source: Index | hints.StrPath, options: Mapping[str, object]) -> Settings:
     """A caller's options, checked. An index has been read already, so it takes none for discovery."""
     settings = Settings(options, DISCOVERY | SESSION | PROGRAM)
     if isinstance(source, Index) and (misplaced := settings.given(DISCOVERY)):

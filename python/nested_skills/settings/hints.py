@@ -1,7 +1,7 @@
 """The names in `types.py`, imported only when someone asks for one.
 
-`typing.get_type_hints` must work on public functions, but a hook cannot afford to import `typing`, `pathlib` or
-`collections`. An annotation such as `hints.StrPath` serves both.
+`typing.get_type_hints` must work on public functions, but a hook cannot afford to import `typing` or `pathlib`. An
+annotation such as `hints.StrPath` serves both.
 """
 
 TYPE_CHECKING = False

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+
 from .._core import Skill
 from ..base.printable import one_line
 from ..base.wording import counted, first_few
-from ..settings import hints
 from .entry import Entry
 
 
@@ -18,7 +19,7 @@ class Announcement:
     __slots__ = ("entries", "omitted", "text", "verb")
 
     def __init__(
-        self, text: str, entries: hints.Sequence[Entry] = (), omitted: hints.Iterable[Skill] = (), verb: str = "loaded"
+        self, text: str, entries: Sequence[Entry] = (), omitted: Iterable[Skill] = (), verb: str = "loaded"
     ) -> None:
         self.text = text
         self.entries = list(entries)

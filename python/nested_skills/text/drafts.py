@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Sequence
+
 from .._core import Skill
 from ..base.printable import size
 from ..base.wording import counted, first_few
@@ -10,10 +12,6 @@ from .entry import Entry
 from .escaping import xml
 from .fitting import described_within, how_many_fit, names_first
 from .layout import Layout
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
 
 
 def of_scopes(entries: Sequence[Entry], layout: Layout, allowance: int, room: int) -> Announcement | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ..base.mount import Mount
 from ..base.paths import upward
@@ -63,8 +64,6 @@ def existing_path(word: str, directory: str, mount: Mount) -> list[str]:
 
 def paths_in_code(code: str) -> list[str]:
     """The string literals of a program's text that look like paths."""
-    import re
-
     literals = re.findall(r"""["'`]([\w.~/\\:@+-]{3,1024}+)(?=["'`])""", code)
     paths = (literal.replace("\\", "/") for literal in dict.fromkeys(literals))
     return [os.path.expanduser(path) for path in paths if "/" in path or "." in path]

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from ..base.mount import NO_MOUNT, Mount
 from ..base.paths import is_nameable, real_path
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 MAX_PATH = 4096
 ON_WINDOWS = os.name == "nt"

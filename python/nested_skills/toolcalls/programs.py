@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,9 +53,7 @@ def _value_of(*names: str) -> Callable[[list[str], Options], list[str]]:
 
 
 def _edited_in_place(operands: list[str], options: Options) -> list[str]:
-    # `-i` may follow other switches, as in `perl -pi`, and a suffix may follow it.
-    has_short_form = any(name[1:].lstrip("0Eanlprsuwz").startswith("i") for name in options)
-    if not has_short_form and options.keys().isdisjoint(("--in-place", "--inplace")):
+    if not _has(options, r"-[0Eanlprsuwz]*i.*|--in-?place"):
         return []
     files = list(filter(None, operands))
     has_script = any(options.get(name) for name in ("-e", "-E", "-f", "--expression", "--file"))
@@ -198,6 +197,4 @@ def split_options(arguments: list[str], takes_value: str) -> tuple[list[str], Op
 
 
 def _has(options: Options, pattern: str) -> bool:
-    import re
-
     return any(re.fullmatch(pattern, name) for name in options)

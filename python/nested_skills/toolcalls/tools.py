@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from ..settings.checks import OneOf
+from collections.abc import Iterable, Iterator, Mapping
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
+from ..settings.checks import OneOf
 
 # Names are compared in lower case, without `_`, `-` or a server's prefix.
 _NAMES_BY_KIND = {

@@ -6,6 +6,8 @@ A hook imports this on every tool call, so it imports next to nothing.
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable, Mapping
 
 from ..base.mount import NO_MOUNT, Mount
 from . import paths as disk
@@ -15,9 +17,6 @@ from .tools import COMMAND_KEYS, FILTER_KEYS, PATCH_KEYS, PATH_KEYS, WORKING_DIR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import Any
-
     from .shell import Command
 
 
@@ -102,7 +101,7 @@ def _kind_of(name: str, given: dict[str, object]) -> str | None:
     return None if kind == "shell" and "code" in given and not given.keys() & COMMAND_KEYS else kind
 
 
-def _as_mapping(arguments: Any) -> dict[str, object]:
+def _as_mapping(arguments: object) -> dict[str, object]:
     """The arguments by name. Model APIs give them as JSON text, and a free-form tool is given bare text."""
     if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
         import json
@@ -111,7 +110,7 @@ def _as_mapping(arguments: Any) -> dict[str, object]:
             return dict(json.loads(arguments))
         except (RecursionError, ValueError):
             pass  # A shell command can start with a brace too.
-    return dict(arguments) if hasattr(arguments, "keys") else {"command": arguments}
+    return dict(arguments) if isinstance(arguments, Mapping) else {"command": arguments}
 
 
 def _with_known_key(given: dict[str, object], kind: str) -> dict[str, object]:
@@ -199,11 +198,6 @@ def _dialect(tool: str, shell: str | None) -> str:
 
 def _literal_start(pattern: str) -> str:
     """The levels of a glob pattern before its first wildcard. A backslash that quotes no bracket is a separator."""
-    if pattern.startswith("!"):
-        return ""
-    if "\\" in pattern:
-        import re
-
-        pattern = re.sub(r"\\(?![\[\]{}()])", "/", pattern)
-    wildcards = [pattern.index(mark) for mark in "*?[{" if mark in pattern]
-    return pattern[: pattern.rfind("/", 0, min(wildcards)) + 1] if wildcards else pattern
+    pattern = re.sub(r"\\(?![\[\]{}()])", "/", pattern) if "\\" in pattern else pattern
+    wildcard = re.search(r"[*?\[{]|^!", pattern)
+    return pattern[: pattern.rfind("/", 0, wildcard.start()) + 1] if wildcard else pattern

@@ -289,26 +289,6 @@ def test_a_chosen_root_is_obeyed(root):
 
 
 @every_host
-@pytest.mark.parametrize("is_before", [True, False])
-@pytest.mark.parametrize("line", [None, """sed -n '1,9p' api/a.ts | grep "a b" 2>/dev/null"""])
-def test_a_read_that_announces_nothing_imports_neither_json_nor_re(root, host, is_before, line):
-    talk = Conversation(host, root)
-    names = ("BeforeTool", "AfterTool") if host == "gemini" else ("PreToolUse", "PostToolUse")
-    read = {"hook_event_name": names[not is_before], "tool_name": "read", "tool_input": {"path": "api/a.ts"}}
-    read |= {"tool_name": "bash", "tool_input": {"command": line}} if line else {}
-    program = (
-        "import sys; before = set(sys.modules); from nested_skills.cli import main; "
-        f"main(['hook', {host!r}]); print(*set(sys.modules) - before)"
-    )
-    for event in ({"hook_event_name": "SessionStart"}, read, read):
-        result = subprocess.run(
-            [sys.executable, "-c", program], input=json.dumps(talk.fields | event), capture_output=True, text=True
-        )
-    assert (result.stderr, len(result.stdout.splitlines())) == ("", 1)
-    assert not {"collections", "functools", "json", "re"} & set(result.stdout.split())
-
-
-@every_host
 def test_a_tool_call_walks_no_tree_and_no_hook_imports_anything_slow(root, tmp_path, host, monkeypatch):
     monkeypatch.setenv("NESTED_SKILLS_LOG", str(log := tmp_path / "log"))
     talk, gemini = Conversation(host, root), host == "gemini"

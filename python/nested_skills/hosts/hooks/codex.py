@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ... import _core
 from ...base.folders import expand_home
@@ -77,8 +78,6 @@ class Codex(HookHost):
 
     def _are_approved(self, file: str, places: Iterable[Sequence[str | int]]) -> bool:
         """Whether the user has approved all these hooks. Codex files an approval under the hook's place in its file."""
-        import re
-
         try:
             config = _core.parse_toml(_core.read_text(os.path.join(self.user_folder(), "config.toml")))
             for event, group, _, handler in places:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-from ...base import quick_json
 from .host import USUAL_EVENTS, HookHost, for_system, off_by_name
 from .host_settings import HostSettings
 
@@ -67,7 +67,7 @@ class Copilot(HookHost):
     def encoded(self, reply: Json) -> str:
         """The reply as text. The CLI shows the user only lines of progress, so it gets one first. VS Code does not."""
         message = reply.get("systemMessage") if os.environ.get("COPILOT_CLI") else None
-        return "\n".join(map(quick_json.dumps, [self.notifying(message), reply] if message else [reply]))
+        return "\n".join(map(json.dumps, [self.notifying(message), reply] if message else [reply]))
 
     def settings_files(self, folders: Sequence[str]) -> list[str]:
         names = ("settings.local.json", "settings.json")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 
-from ...base import quick_json
 from ...base.folders import expand_home
 from ..abilities import HOSTS
 from .host_settings import HostSettings
@@ -109,7 +109,7 @@ class HookHost:
         return {"systemMessage": message}
 
     def encoded(self, reply: Json) -> str:
-        return quick_json.dumps(reply)
+        return json.dumps(reply)
 
     def our_command(self) -> str:
         """What the model writes in this host's shell to run `nested-skills`."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from ... import _core
-from ...base import quick_json
 from ...errors import SkillFileError
 
 TYPE_CHECKING = False
@@ -56,6 +56,6 @@ def _parsed(file: str) -> object:
             from ...policy.host_entries import plain_json
 
             text = plain_json(text)
-        return quick_json.loads(text)
+        return json.loads(text)
     except (OSError, RecursionError, SkillFileError, ValueError):
         return None

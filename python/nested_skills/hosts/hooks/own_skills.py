@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 
 from ... import _core
 from ..._core import Skill
@@ -12,10 +13,6 @@ from ...driver.host_skills import HostSkills
 from ...driver.project import Project
 from ...toolcalls.touches import Touches
 from .host import HookHost
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
 
 
 class OwnSkills(HostSkills):

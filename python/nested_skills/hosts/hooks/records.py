@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
 from ..._core import Lock
-from ...base import quick_json
 from ...base.atomic import patiently, write_atomically
 from ...base.folders import state_home
 from ...driver.consent import Consent
@@ -34,7 +34,7 @@ class Record:
         try:
             with patiently(lambda: open(path, "rb")) as file:
                 age, text = time.time() - os.fstat(file.fileno()).st_mtime, file.read()
-            saved = quick_json.loads(text.decode())
+            saved = json.loads(text.decode())
             if saved["version"] == 1:
                 saved = self._from_version_1(saved) | {"version": _VERSION}
             is_whole = all(type(saved[key]) is type(value) for key, value in self._fields().items())
@@ -53,7 +53,7 @@ class Record:
         return {key: value for key, value in vars(self).items() if not key.startswith("_")}
 
     def save(self) -> None:
-        if (text := quick_json.dumps({"version": _VERSION} | self._fields()).encode()) != self._saved:
+        if (text := json.dumps({"version": _VERSION} | self._fields()).encode()) != self._saved:
             write_atomically(self._path, text, mode=0o600, durable=False)
             self._saved = text
 

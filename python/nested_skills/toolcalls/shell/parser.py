@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ..paths import MAX_PATH, joined, resolve
 from . import wrappers
-from .scanner import Scanner
+from .expansion import expand_braces, expand_glob
 from .script import MAX_NESTING, Command, Script
 
 ARITHMETIC = r"\(\((?:[^()]++|\([^()]*+\))*+\)\)"  # Skipped whole: `<<` and `>` mean something else in there.
-# Of two tokens that start alike, the longer comes first.
-_REDIRECTS = ("<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">")
-_OPERATORS = ("&&", "&", "||", "|&", "|", ";", "(", ")", "\n")
-_SPECIAL_IN_QUOTES = '"\\$`'
-_SPECIAL = f" \t\r\n;&|()<>'{_SPECIAL_IN_QUOTES}"
+BETWEEN_WORDS = re.compile(
+    rf"(?:[ \t\r]++|\\\n|#.*|{ARITHMETIC})*+"
+    r"(?:(?:\d*+|&)(?P<redirect><<<|<<-?|>>|[<>]&|>\||<>|[<>](?!\())|(?P<operator>&&|\|[|&]?|[;&()\n]))?"
+)
+UNQUOTED_TEXT = re.compile(r"""[^ \t\r\n;&|()<>'"\\$`]+""")
 _NEW_TEMPORARY_PATH = "/tmp/tmp.XXXXXXXXXX"
+QUOTED_TEXT = re.compile(r'[^"\\$`]+')
 QUOTE_PATTERN_CHARACTERS = {ord(character): "\\" + character for character in "\\*?[{},"}
 
 
@@ -27,12 +29,12 @@ def parser_for(dialect: str) -> type[Parser]:
     return CmdParser if dialect == "cmd" else PowerShellParser
 
 
-class Parser(Scanner):
+class Parser:
     """Reads one text. The working directory is the variable PWD, so a subshell is a copy of the variables."""
 
     def __init__(self, script: Script, text: str, variables: dict[str, str], depth: int = 0) -> None:
-        super().__init__(text)
-        self.script, self.variables, self.depth = script, variables, depth
+        self.script, self.text, self.variables, self.depth = script, text, variables, depth
+        self.position = 0
         self.heredoc_end = 0  # where to go on after this line, past the bodies that were read ahead
 
     def has_more(self) -> bool:
@@ -43,6 +45,12 @@ class Parser(Scanner):
             self.script.truncated = True
             self.position = len(self.text)
         return self.position < len(self.text)
+
+    def take(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
+        # Patterns given as text are compiled on first use, which most commands never pay for.
+        if match := re.compile(pattern).match(self.text, self.position):
+            self.position = match.end()
+        return match
 
     def read_all(self, *, until_parenthesis: bool = False) -> None:
         piped: str | None = None
@@ -81,38 +89,20 @@ class Parser(Scanner):
         """Read up to the next operator, and return that too."""
         command = Command(self.variables["PWD"])
         while self.has_more():
-            self.skip_gap()
-            if redirect := self.take_redirect():
-                if "[[" not in command.words[:3]:  # In a test, `>` compares.
-                    self.read_redirect(redirect, command)
-            elif operator := self.take_one_of(*_OPERATORS):
+            match = self.take(BETWEEN_WORDS)
+            assert match is not None  # Every part of the pattern is optional.
+            if operator := match["operator"]:
                 if operator == "\n":
                     self.position = max(self.position, self.heredoc_end)
                 return command, operator
-            else:
+            if not match["redirect"]:
                 command.words += self.read_word()
+            elif "[[" not in command.words[:3]:  # In a test, `>` compares.
+                self.read_redirect(match["redirect"], command)
         return command, ""
 
-    def skip_gap(self) -> None:
-        """Move past blanks, a comment, continued lines and arithmetic."""
-        self.take_while(" \t\r")
-        if self.is_at("\\\n", "(("):
-            self.take(rf"(?:[ \t\r]++|\\\n|{ARITHMETIC})*+")
-        if self.is_at("#"):
-            self.take_until("\n")
-
-    def take_redirect(self) -> str:
-        """The redirection that is here, without the `&` or the descriptor's number before it; `""` if none is."""
-        start = self.position
-        if not self.take_one_of("&"):
-            self.take_while("0123456789")
-        redirect = "" if self.is_at("<(", ">(") else self.take_one_of(*_REDIRECTS)
-        if not redirect:
-            self.position = start
-        return redirect
-
     def read_redirect(self, operator: str, command: Command) -> None:
-        self.take_while(" \t")
+        self.take(r"[ \t]*")
         for target in self.read_word()[:1]:
             if operator == "<<<":
                 command.stdin = target
@@ -138,13 +128,13 @@ class Parser(Scanner):
     def read_word(self) -> list[str]:
         """Read one word, and return the words that it expands to."""
         pieces: list[tuple[str, bool]] = []  # each with whether it is quoted
-        if self.is_at("~") and self.take(r"~(?![^/\s;&|)])"):
+        if self.text.startswith("~", self.position) and self.take(r"~(?![^/\s;&|)])"):
             pieces.append((os.path.expanduser("~"), True))
         in_quotes = False
         while self.has_more():
             character = self.text[self.position]
-            if plain := self.take_until(_SPECIAL_IN_QUOTES if in_quotes else _SPECIAL):
-                pieces.append((plain, in_quotes))
+            if match := self.take(QUOTED_TEXT if in_quotes else UNQUOTED_TEXT):
+                pieces.append((match[0], in_quotes))
             elif character == '"':
                 self.position += 1
                 in_quotes = not in_quotes
@@ -153,21 +143,16 @@ class Parser(Scanner):
                 escaped = self.text[self.position + 1 : self.position + 2]
                 self.position += 2
                 if escaped != "\n":
-                    pieces.append(
-                        ("\\" + escaped if in_quotes and escaped not in _SPECIAL_IN_QUOTES else escaped, True)
-                    )
-            elif self.take_one_of("'"):
-                pieces.append((self.take_until("'"), True))
-                self.take_one_of("'")
-            elif character in "$`" or self.is_at("<(", ">("):
+                    pieces.append(("\\" + escaped if in_quotes and escaped not in '"\\$`' else escaped, True))
+            elif character == "'" and (match := self.take(r"'([^']*)'?")):
+                pieces.append((match[1], True))
+            elif character in "$`" or self.text.startswith(("<(", ">("), self.position):
                 pieces.append((self.read_substitution(in_quotes), True))
             else:
                 break
         word = "".join(text for text, _ in pieces)
         if len(word) > MAX_PATH or not any(mark in text for text, quoted in pieces if not quoted for mark in "*?[{"):
             return [word] if pieces else []
-        from .expansion import expand_braces, expand_glob
-
         pattern = "".join(text.translate(QUOTE_PATTERN_CHARACTERS) if quoted else text for text, quoted in pieces)
         alternatives = expand_braces(pattern, self.script)
         return [word for each in alternatives for word in expand_glob(each, self.variables["PWD"], self.script)]
@@ -185,8 +170,6 @@ class Parser(Scanner):
         if self.take(r"\$\(mktemp(?: -[a-z]+)*\)"):
             return _NEW_TEMPORARY_PATH
         if not in_quotes and (match := self.take(r"(?s)\$'((?:[^'\\]++|\\.)*+)'?")):
-            import re
-
             return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), match[1])
         count = len(self.script.commands)
         if match := self.take(r"`([^`]*)`?"):

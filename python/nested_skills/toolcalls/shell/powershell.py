@@ -39,7 +39,7 @@ class PowerShellParser(Parser):
             elif match["comma"]:
                 command.words.append(",")
             elif not match[0]:
-                if not command.words and not self.is_call and self.is_at("'", '"', "@"):
+                if not command.words and not self.is_call and self.text.startswith(("'", '"', "@"), self.position):
                     command.words.append("echo")
                 command.words += self.read_word(is_first=not command.words)
         return command, ""
