@@ -35,6 +35,8 @@ def test_examples(page, root, monkeypatch):
     namespace = {"__name__": "__main__"}
     for language, text in BLOCK.findall(read(page)):
         if language == "python":
+            for extra in re.findall(r"(?m)^(?:from|import) \S*?\b(deepagents|pydantic_ai|agents|strands)\b", text):
+                pytest.importorskip(extra)
             exec(compile(text, str(page), "exec", dont_inherit=True), namespace)
             continue
         for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):

@@ -4,6 +4,7 @@ import ast
 import inspect
 import re
 import typing
+from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -12,8 +13,6 @@ import pytest
 import nested_skills as ns
 from nested_skills import compat
 from nested_skills.hosts.abilities import HOOK_HOSTS
-from nested_skills.hosts.deepagents import NestedSkillsMiddleware
-from nested_skills.hosts.pydantic_ai import NestedSkills
 
 PACKAGE = Path(ns.__file__).parent
 SOURCES = sorted(file for file in PACKAGE.rglob("*.py") if file.parent != PACKAGE)
@@ -59,8 +58,7 @@ def test_help_shows_what_the_cores_stub_says():
 
 
 def public_callables():
-    exported = [getattr(module, name) for module in (ns, compat) for name in module.__all__]
-    for each in [*exported, NestedSkills.__init__, NestedSkillsMiddleware.__init__]:
+    for each in (getattr(module, name) for module in (ns, compat) for name in module.__all__):
         if inspect.isfunction(each) or inspect.isclass(each):
             yield each
         for name, member in vars(each).items() if inspect.isclass(each) else ():
@@ -72,3 +70,9 @@ def public_callables():
 @pytest.mark.parametrize("function", list(public_callables()), ids=lambda function: function.__qualname__)
 def test_annotations_resolve_at_run_time(function):
     assert typing.get_type_hints(function).keys() >= inspect.get_annotations(function).keys()
+
+
+@pytest.mark.parametrize(("extra", "name"), [("deepagents", "NestedSkillsMiddleware"), ("pydantic_ai", "NestedSkills")])
+def test_an_adapters_annotations_resolve_too(extra, name):
+    pytest.importorskip(extra)
+    test_annotations_resolve_at_run_time(getattr(import_module(f"nested_skills.hosts.{extra}"), name).__init__)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import nested_skills as ns
-from fixtures import Link, build, git, ids, skill
+from fixtures import Link, build, git, ids, only_on_unix, skill
 from nested_skills import _core
 
 
@@ -46,7 +46,7 @@ def test_a_repository_is_what_git_takes_for_one(root, removed, files):
     if removed:
         (api / removed).unlink() if (api / removed).is_file() else shutil.rmtree(api / removed)
     build(api, files)
-    is_one = git(api, "rev-parse", "--show-toplevel", check=False).strip() == str(api)
+    is_one = git(api, "rev-parse", "--show-toplevel", check=False).endswith("/api\n")
     assert (_core.is_worktree(api), _core.worktree_around(api)) == (is_one, str(api if is_one else root))
 
 
@@ -67,7 +67,7 @@ MINE = "[core]\nexcludesFile = ~/mine\n"
         ("", "[extensions]\nworktreeConfig = false", {}, False),
         ("", "[core]\nexcludesFile = none", {"core.excludesFile": "~/mine"}, True),
         ("", "", {"include.path": "~/more"}, True),
-        (MINE, "", {"core.excludesFile": ""}, False),
+        pytest.param(MINE, "", {"core.excludesFile": ""}, False, marks=only_on_unix("empty variables")),
     ],
 )
 def test_the_excludes_file_comes_from_wherever_git_finds_it(root, home, monkeypatch, user, local, environment, applies):

@@ -1,5 +1,6 @@
 import re
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -67,7 +68,9 @@ def test_find_skill_dirs_has_the_folder_of_every_skill(entries, options):
         assert {found.path.parent for found in ns.discover(root, **options).skills} <= set(folders)
 
 
-NAMES = ["a", "b", "ab", "B", "a.b", "a b", "a ", "#a", "!a", "[a]", "*", "é", "a\\b", "-", "$a"]
+NAMES = ["a", "b", "ab", "a.b", "a b", "#a", "!a", "[a]", "é", "-", "$a"]
+# Windows refuses three of these, and there and on a Mac "B" is the folder "b".
+NAMES += {"win32": [], "darwin": ["a ", "*", "a\\b"]}.get(sys.platform, ["B", "a ", "*", "a\\b"])
 PIECES = [
     *("a", "a", "b", "B", "ab", ".", "é", "-", "$", " ", "#", "!", "]", "[", "\\", "\t"),
     *("*", "*", "**", "?", "/", "/", "/**/", "**/", "/**", "***"),
@@ -90,7 +93,8 @@ ignore_files = st.dictionaries(
 )
 
 
-@many
+# Each example starts git twice, which is slow on Windows.
+@(settings(max_examples=50) if sys.platform == "win32" else many)
 @given(st.lists(git_directories, min_size=4, max_size=10), ignore_files, st.booleans(), st.sampled_from([".", "a"]))
 def test_ignore_rules_agree_with_git(directories, files, ignore_case, start):
     directories = {*directories, "a", "a/b", "a/b/a", "ab/b"}
@@ -98,7 +102,7 @@ def test_ignore_rules_agree_with_git(directories, files, ignore_case, start):
         root = Path(folder).resolve() / "repo"
         git(folder, "init", "-q", "--template=", "repo")
         with (root / ".git/config").open("a") as config:
-            config.write(f"[core]\nexcludesFile = {folder}/excludes\nignoreCase = {ignore_case}\n")
+            config.write(f"[core]\nexcludesFile = ../excludes\nignoreCase = {ignore_case}\n")
         build(root, files, *(skill(f"{directory}/.agents/skills/x") for directory in directories))
         asked = "".join(f"./{directory}\0" for directory in directories)
         answer = git(root, "check-ignore", "-z", "--stdin", input=asked, check=False)

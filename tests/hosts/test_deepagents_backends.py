@@ -3,6 +3,10 @@
 import asyncio
 
 import pytest
+
+pytest.importorskip("deepagents")
+pytest.importorskip("pydantic_ai")
+
 from deepagents import create_deep_agent
 from deepagents.backends import CompositeBackend, FilesystemBackend, StateBackend, StoreBackend
 from deepagents.backends.utils import create_file_data

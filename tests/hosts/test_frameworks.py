@@ -11,6 +11,10 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+
+pytest.importorskip("deepagents")
+pytest.importorskip("pydantic_ai")
+
 from deepagents import create_deep_agent
 from deepagents.backends import CompositeBackend, FilesystemBackend, LocalShellBackend, StateBackend
 from deepagents.middleware.summarization import SummarizationMiddleware

@@ -13,6 +13,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 
 import nested_skills as ns
 from fixtures import COMMAND, Link, build, git, names_in, run, skill
+from nested_skills.base.shells import quoted
 
 pytestmark = pytest.mark.anyio
 
@@ -88,8 +89,8 @@ async def test_hidden_announced_loaded_and_announced_to_the_next_conversation(se
         first = await touch(client, WEB)
         assert announced(first) == ["components", "lint"]
         assert announced(await touch(client, str(root / API))) == ["db-migrations", "packages/api:lint"]
-        assert "packages/web/" in await load(client, "lint")
-        assert "packages/api/" in await load(client, "packages/api:lint")
+        assert "lint -w web" in await load(client, "lint")
+        assert "lint -w api" in await load(client, "packages/api:lint")
         assert "only the user" in await load(client, "deploy", fails=True)
 
         assert await asyncio.gather(touch(client, WEB), touch(client, f"repo/{WEB}")) == [first, first]
@@ -222,7 +223,7 @@ async def test_trust_and_configuration_are_read_for_each_request(serve, root, ho
         assert "mine" in tools
         assert not re.search("house-style|packages", tools)
         assert await prompts(client) == ["create-skill", "mine"]
-        assert f"nested-skills trust {root}" in await touch(client, API)
+        assert f"nested-skills trust {quoted(str(root))}" in await touch(client, API)
         assert await touch(client, API) == "No more skills cover these paths."
         await load(client, "house-style", fails=True)
         for request in (client.get_prompt("deploy"), client.read_resource(MIGRATION_FILES + "template.sql")):

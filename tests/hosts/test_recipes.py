@@ -6,8 +6,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import agents
 import pytest
+
+pytest.importorskip("agents")
+pytest.importorskip("strands")
+
+import agents
 from agents.testing import ScriptedModel, assistant_message, function_call
 from strands.models import Model
 from strands.vended_tools import shell
@@ -95,11 +99,14 @@ def in_strands(driver, calls):
 @pytest.mark.parametrize("play", [in_openai, in_openai_as_a_function, in_strands])
 def test_a_conversation(play, root, monkeypatch):
     monkeypatch.chdir(shutil.copytree(CHECKOUT / "examples/monorepo", root, dirs_exist_ok=True))
+    if play is in_strands and not shutil.which("sh"):
+        pytest.skip("Strands' shell tool needs Git Bash on Windows, and Wine cannot run it")
+    read_command = "cat src/handler.ts" if play is in_strands else printing("src/handler.ts")
     events = []
     system, (read, loaded, removed, manual, unknown, found) = play(
         ns.Driver(ns.Session(root, on_event=events.append, suggest=False)),
         [
-            ("shell", {"command": f"cd packages/api && {printing('src/handler.ts')}"}),
+            ("shell", {"command": f"cd packages/api && {read_command}"}),
             ("load_skill", {"name": "db-migrations"}),
             ("shell", {"command": "rm -r .agents"}),
             ("load_skill", {"name": "packages/api:deploy"}),

@@ -1,6 +1,7 @@
 """Whatever happens to a session and to the disk, in whatever order, its promises hold."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -40,7 +41,8 @@ options = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=max(300, settings().max_examples))
+# Each example makes and removes a tree, which is slow on Windows.
+@settings(max_examples=max(100 if os.name == "nt" else 300, settings().max_examples))
 @given(st.lists(files, max_size=8), options, st.lists(steps, min_size=4, max_size=14))
 def test_any_history(start, options, history):
     with tempfile.TemporaryDirectory() as folder:

@@ -53,7 +53,7 @@ def link(path, target):
 
 def git(root, *arguments, **options):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    options = {"check": True, "capture_output": True, "text": True} | options
+    options = {"check": True, "capture_output": True, "encoding": "utf-8"} | options
     if os.name == "nt" and arguments[:2] == ("worktree", "add") and git(root, "rev-parse", "--show-toplevel")[0] == "/":
         pytest.skip("Wine runs Linux's git, which records a worktree by its Linux path")
     return subprocess.run(["git", *identity, "-C", root, *arguments], **options).stdout
