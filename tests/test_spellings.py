@@ -163,6 +163,11 @@ def test_a_drive_may_be_written_in_any_way(project, written):
 
 
 @on_windows
+def test_an_id_may_have_backslashes(project):
+    assert ns.Session(project).find(r"packages\api:secret").id == "packages/api:secret"
+
+
+@on_windows
 def test_a_skill_file_on_another_drive_is_no_error(project):
     other = "Y:" if project.drive == "Z:" else "Z:"
     driver = ns.Driver(ns.Session(project))

@@ -158,6 +158,10 @@ class Index:
     def on_disk(self) -> bool:
         """False for an index from files."""
 
+    @property
+    def _given_root(self) -> str:
+        """The root as the caller named it."""
+
     def _fixed(self) -> Index:
         """A copy whose skills hold their files. It is the same copy until this index is refreshed."""
 

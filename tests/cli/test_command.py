@@ -152,6 +152,16 @@ def test_which_shows_permissions(repo):
     assert "[permissions] deny pkg/web:ui" in run("which", "pkg/web/.claude/skills/ui", cwd=repo).stdout
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_which_reads_a_list_as_windows_saves_it(repo, encoding):
+    given = "pkg/api/é.ts\r\n".encode(encoding)
+    printed = subprocess.run([COMMAND, "which", "-"], cwd=repo, input=given, capture_output=True, check=True).stdout
+    assert (
+        printed.split(b"\t")[1].strip()
+        == run("which", "-", cwd=repo, input="pkg/api/a").stdout.split("\t")[1].strip().encode()
+    )
+
+
 def test_which_matches_globs_for_each_path_from_stdin(repo):
     build(repo, skill(".agents/skills/sql", extra="paths: '**/*.sql'\n"))
     assert run("which", "-", cwd=repo, input="db/a.sql\ndb/a.md").stdout == "db/a.sql\tlint sql\ndb/a.md\tlint\n"

@@ -120,7 +120,7 @@ def test_wrong_input(files, options, error, message):
 
 def driver(**options):
     index = ns.Index.from_files(FILES | skill(".agents/skills/sql", extra='paths: "**/*.sql"\n'), "/testbed")
-    return ns.Driver(ns.Session(index, permissions={"secret": "deny"}, **options), mount="/testbed")
+    return ns.Driver(ns.Session(index, permissions={"secret": "deny"}, **options))
 
 
 @pytest.mark.parametrize(
@@ -137,6 +137,10 @@ def driver(**options):
 def test_a_touch_needs_no_file(command, names):
     news = driver().after_tool("bash", {"command": command})
     assert (news and news.names) == names
+
+
+def test_the_model_is_shown_the_root_as_it_was_given_on_any_system():
+    assert f"<file>/testbed/{LINT}/run.py</file>" in driver().load("api:lint")
 
 
 def test_a_message_and_a_start_directory_need_no_file():

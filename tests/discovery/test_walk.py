@@ -243,8 +243,9 @@ def test_directory_links(root, tmp_path):
     index = check(root, ["ext/q:y", "p:x"])
     check(root, ["p:x"], follow_symlinks=False)
     located = ["alias/new.ts", "ext/q/f", "ext/back/f", "up/repo/p", "up/f", "ext/../f", "alias/../p"]
+    above_link = "f" if os.name == "nt" else None
     assert index.locate("ext/q/../f") == "ext/f"
-    assert list(map(index.locate, located)) == ["p/new.ts", "ext/q/f", "p/f", "p", None, None, "p"]
+    assert list(map(index.locate, located)) == ["p/new.ts", "ext/q/f", "p/f", "p", None, above_link, "p"]
 
 
 def test_a_root_reached_through_a_link(root, tmp_path):
@@ -286,8 +287,11 @@ def test_find_skill_dirs(root):
     folders = [".claude/skills/g/a", "docs/b", "docs/b/.agents/skills/c", "docs-old/d", "skills/build"]
     left_out = ["docs/b/examples/e", ".claude/skills/g/a/f", "node_modules/g", "gen/h", "dist"]
     build(root, *map(skill, folders + left_out), {".gitignore": "gen\n.claude", "SKILL.md": "", "z/skill.md": "?"})
-    build(root, {"dangling/SKILL.md": Link("nowhere"), "folder/SKILL.md": Link("..")})
     assert ns.find_skill_dirs(root) == [root / folder for folder in ["", *folders, "z"]]
+
+
+def test_find_skill_dirs_takes_no_link_to_a_folder_or_to_nothing_for_a_skill_file(root):
+    assert ns.find_skill_dirs(build(root, {"dangling/SKILL.md": Link("nowhere"), "folder/SKILL.md": Link("..")})) == []
 
 
 @pytest.mark.parametrize(

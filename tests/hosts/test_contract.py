@@ -49,7 +49,6 @@ def player(request, root):
         about("api/.github/skills/deploy", extra=MANUAL),
         about("web/.github/skills/widgets"),
         {"api/a.ts": "", "web/a.ts": "", "top.md": "", "docs/ref.md": "", "nested-skills.toml": RULES},
-        {"api/.github/skills/db/ref.md": Link("../../../../docs/ref.md")},
     )
     ns.trust(root)
     return PLAYERS[request.param](request.param, root)
@@ -122,6 +121,7 @@ def test_a_change_to_a_skill_or_to_trust_needs_consent(player):
 
 @hosts_with("guard")
 def test_what_a_touched_scopes_skill_links_to_is_guarded(player):
+    build(player.root, {"api/.github/skills/db/ref.md": Link("../../../../docs/ref.md")})
     player.start()
     player.read("api/a.ts")
     assert player.write("docs/ref.md").action == asks(player, "ask to change")

@@ -12,7 +12,7 @@ import pytest
 
 import nested_skills as ns
 from added_skills import FILES, TEXT, add, contents
-from fixtures import COMMAND, Link, build, only_on_unix, run, skill
+from fixtures import COMMAND, Link, build, native, only_on_unix, run, skill
 from nested_skills import _core
 from nested_skills.manage.bundle import MAX_BYTES, MAX_FILES
 from nested_skills.manage.destination import Destination
@@ -95,7 +95,7 @@ def test_a_link_inside_the_folder_becomes_a_copy(root, source):
         ({"SKILL.md": "---\nname: tidy\n---\n"}, "no description"),
         ({"SKILL.md": "# Just Markdown"}, "no frontmatter"),
         ({"SKILL.md": TEXT.ljust(5 << 20)}, "4 MiB"),
-        ({f"many/{number}": "" for number in range(MAX_FILES)}, "2,000 files"),
+        ({f"many/{number % 40}/{number}": "" for number in range(MAX_FILES)}, "2,000 files"),
     ],
 )
 def test_a_refused_folder_leaves_nothing(root, source, files, said):
@@ -148,8 +148,8 @@ def test_force_replaces_a_link_and_not_its_target(root, source):
 @pytest.mark.parametrize("folder", [".opencode/skills/tidy", ".claude/skills/tidy", ".agents/skills/group/tidy"])
 def test_force_replaces_a_namesake_where_it_is(root, source, folder):
     build(root, skill(folder, "Old."))
-    assert f"{folder}; pass --force" in run("add", source, "--yes", cwd=root).stderr
-    assert f"Replaced {folder}/SKILL.md" in run("add", source, "--yes", "--force", cwd=root).stdout
+    assert native(f"{folder}; pass --force") in run("add", source, "--yes", cwd=root).stderr
+    assert native(f"Replaced {folder}/SKILL.md") in run("add", source, "--yes", "--force", cwd=root).stdout
     assert contents(root) == {f"{folder}/{path}": data for path, data in FILES.items()}
 
 
@@ -236,7 +236,7 @@ ns.add_skill(sys.argv[1], force=True, confirm=lambda _: True)
 """
 
 
-@pytest.mark.parametrize("can_swap", [True, False])
+@pytest.mark.parametrize("can_swap", [pytest.param(True, marks=only_on_unix("swap of two folders")), False])
 def test_a_kill_strands_no_skill(root, source, can_swap):
     build(root, skill(".agents/skills/tidy", "Old."))
     assert subprocess.call([sys.executable, "-c", KILLED_AT_A_RENAME, source, str(can_swap)], cwd=root) == 9
@@ -253,7 +253,7 @@ def test_an_interruption_at_the_last_moment_changes_nothing(root, source, monkey
     rename = os.rename
 
     def interrupted(old, new):
-        if old.endswith("node_modules/tidy"):
+        if old.endswith(native("node_modules/tidy")):
             assert ns.discover(root).skills == ()
             raise KeyboardInterrupt
         rename(old, new)
@@ -327,7 +327,8 @@ def test_an_archive_that_cannot_be_used_says_why(root, source, tmp_path):
 def test_off_a_terminal_it_shows_the_skill_and_needs_yes(root, source):
     result = run("add", source, cwd=root, input="y\n")
     assert (result.returncode, "--yes" in result.stderr, os.listdir(root)) == (1, True, [])
-    assert all(text in result.stdout for text in ("tidy", "Tidies up.", "First, sweep.", "10 bytes, executable"))
+    assert all(text in result.stdout for text in ("tidy", "Tidies up.", "First, sweep.", "10 bytes"))
+    assert ("10 bytes, executable" in result.stdout) == (os.name != "nt")
 
 
 @pytest.mark.parametrize(
@@ -339,6 +340,7 @@ def test_on_a_terminal_it_asks(root, source, answer, status):
     assert os.listdir(root) == ([] if status else [".agents"])
 
 
+@only_on_unix("control characters in file names")
 def test_hidden_text_is_spelled_out(root, source):
     text = '---\nname: tidy\ndescription: "a\\e[2Jb"\nhooks: x\n---\n\x1b]0;t\x07 \u202e \U000e0041 [red]x\n'
     build(source, {"SKILL.md": text, "odd\x1b[1A\nname": ""})

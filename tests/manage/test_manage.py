@@ -14,7 +14,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import nested_skills as ns
-from fixtures import Link, build, ids, repository, run, skill
+from fixtures import Link, build, ids, native, repository, run, skill
 from terminal import converse
 
 awkward = st.sampled_from([*" \t\r\n\0\x1b\x85\u2028\ufeff\"'\\#:-[]{}&*!|>%@`é😀a", "---", "\n---\n", ": ", "null"])
@@ -54,11 +54,11 @@ def test_where_a_new_skill_goes(root):
     ("arguments", "said"),
     [
         (["../up", "-d", "x"], "may hold only"),
-        ([os.fsdecode(b"\xff"), "-d", "x"], "may hold only"),
+        (["\udcff", "-d", "x"], "may hold only"),
         (["a" * 65, "-d", "x"], "1 to 64"),
         (["tidy", "-d", " "], "is empty"),
         (["tidy", "-d", "x" * 1025], "shorten it to 1024"),
-        (["tidy", "-d", os.fsdecode(b"\xff")], "not UTF-8"),
+        (["tidy", "-d", "\udcff"], "not UTF-8"),
         (["tidy", "-d", "x", "--scope", "typo"], "not a directory"),
         (["tidy", "-d", "x", "--scope", ".."], "outside the root"),
         (["tidy"], "needs --description"),
@@ -85,7 +85,7 @@ def test_new_never_replaces_or_hides_a_skill(root, container):
 def test_new_says_when_discovery_would_miss_it(root, settings, said):
     build(root, {".gitignore": "made/\n", "made/": "", "nested-skills.toml": settings})
     result = run("new", "tidy", "-d", "x", "--scope", "made", cwd=root)
-    assert result.stdout == "made/.agents/skills/tidy/SKILL.md\n"
+    assert result.stdout == native("made/.agents/skills/tidy/SKILL.md\n")
     assert "agents will not find it" in result.stderr
     assert said in result.stderr
 
@@ -116,7 +116,7 @@ def test_share_prints_only_the_link(root):
     assert run("share", "tidy", cwd=root).stderr == ""
     result = run("share", "tidy", cwd=build(root, {".agents/skills/tidy/scripts/run.sh": ""}))
     assert result.stdout == f"{link}\n"
-    assert "1 bundled file behind (scripts/run.sh)" in result.stderr
+    assert native("1 bundled file behind (scripts/run.sh)") in result.stderr
 
 
 def test_share_refuses_what_zed_would(root):
@@ -148,19 +148,28 @@ def test_the_ambiguity_survives_pickling():
 def test_an_unknown_name_gets_a_hint(root):
     build(root, skill(".agents/skills/lint"), {".agents/skills/broken/SKILL.md": "no frontmatter"})
     assert "Did you mean lint?" in run("open", "lnt", cwd=root).stderr
-    assert "broken/SKILL.md:1: has no frontmatter" in run("share", "broken", cwd=root).stderr
+    assert native("broken/SKILL.md:1: has no frontmatter") in run("share", "broken", cwd=root).stderr
+
+
+def python_command(code):
+    """A line for the system's own shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([sys.executable, "-c", code])
 
 
 def test_open_gives_the_editor_the_path_as_text(root):
-    (file,) = files = skill("it's $(touch ran)/.agents/skills/tidy")
-    editor = shlex.join(
-        [sys.executable, "-c", "import sys; print(sys.argv[1:] == ['--wait', sys.argv[2]], sys.argv[2])"]
-    )
+    (file,) = files = skill("it's $(touch ran) & %PATH%/.agents/skills/tidy")
+    editor = python_command("import sys; print(sys.argv[1:] == ['--wait', sys.argv[2]], sys.argv[2])")
     result = run("open", "tidy", cwd=build(root, files), env={"VISUAL": f"{editor} --wait", "EDITOR": "false"})
     assert (result.stdout, (root / "ran").exists()) == (f"True {root / file}\n", False)
 
 
-@pytest.mark.parametrize(("editor", "said"), [("", "no editor is set"), ("false", "status 1")])
+@pytest.mark.parametrize(
+    ("editor", "said"),
+    [
+        pytest.param("", "no editor is set", marks=pytest.mark.skipif(os.name == "nt", reason="Windows has Notepad")),
+        (python_command("exit(1)"), "status 1"),
+    ],
+)
 def test_open_without_a_working_editor(root, editor, said):
     result = run("open", "tidy", cwd=build(root, skill(".agents/skills/tidy")), env={"VISUAL": "", "EDITOR": editor})
     assert (result.returncode, said in result.stderr) == (1, True)
@@ -200,7 +209,10 @@ def test_remove_where_one_container_is_a_link_to_another(root):
 
 def test_remove_says_what_takes_the_skills_place(root):
     build(root, skill(".agents/skills/dup"), skill(".claude/skills/dup", "Differs."))
-    assert "dup now means another skill, .claude/skills/dup/SKILL.md" in run("remove", "dup", "-y", cwd=root).stderr
+    assert (
+        native("dup now means another skill, .claude/skills/dup/SKILL.md")
+        in run("remove", "dup", "-y", cwd=root).stderr
+    )
     assert run("remove", "dup", "-y", cwd=root).stderr == ""
 
 
@@ -208,7 +220,7 @@ def test_remove_says_what_takes_the_skills_place(root):
 def test_remove_names_the_links_that_it_breaks(root, link):
     links = {link: Link(root / ".agents/skills/real"), ".agents/skills/older": Link("nothing")}
     result = run("remove", ".:real", "-y", cwd=build(root, skill(".agents/skills/real"), links))
-    assert result.stderr == f"nested-skills: the link {link} now leads nowhere; remove it too\n"
+    assert result.stderr == native(f"nested-skills: the link {link} now leads nowhere; remove it too\n")
     assert run("remove", "real", "-y", cwd=root).returncode == 0
     assert not (root / link).is_symlink()
 
@@ -221,8 +233,8 @@ def test_remove_names_the_links_that_it_breaks(root, link):
 def test_a_broken_skill_goes_by_its_folder(root, home, container, part, content, opens):
     top, container = home if container[0] == "~" else root, container.removeprefix("~/")
     build(top, {f"{container}/bad{part}": content})
-    result = run("open", "bad", cwd=root, env={"VISUAL": "echo"})
-    assert result.stdout == (f"{top / container}/bad/SKILL.md\n" if opens else "")
+    result = run("open", "bad", cwd=root, env={"VISUAL": python_command("import sys; print(sys.argv[1])")})
+    assert result.stdout == (f"{top / container / 'bad/SKILL.md'}\n" if opens else "")
     assert ("use `remove`" in result.stderr) != opens
     assert ns.remove_skill("bad", root=root).name == "bad"
     assert os.listdir(top / container) == []
@@ -267,7 +279,8 @@ def test_a_command_imports_only_what_it_uses(root, command):
 
 
 @pytest.mark.parametrize(
-    ("files", "named"), [(skill("more/inner"), "the skill more/inner"), (repository(), "the git history in .git")]
+    ("files", "named"),
+    [(skill("more/inner"), native("the skill more/inner")), (repository(), "the git history in .git")],
 )
 def test_remove_names_other_skills_and_history_and_needs_force(root, files, named):
     folder = build(build(root, skill(".agents/skills/tidy")) / ".agents/skills/tidy", files)

@@ -5,19 +5,23 @@ from nested_skills.base.folders import user_file
 
 
 @pytest.fixture
-def linked(root, home):
+def project(root):
+    folders = [".agents/skills/own", "pkg/api/.claude/skills/lint", "shared/far", "shared/unused", "pool/one"]
+    return build(root, *map(skill, folders), {"src/main.py": "", "tools/run.sh": ""})
+
+
+@pytest.fixture
+def linked(project, home):
+    """The same project, with links into, out of and between its skills."""
     build(home, {".agents/skills": Link(home / "dotfiles/skills")}, skill("dotfiles/skills/mine"))
     build(home, {user_file(): Link(home / "dotfiles/config"), "dotfiles/config": ""})
     return build(
-        root,
-        *map(skill, [".agents/skills/own", "pkg/api/.claude/skills/lint", "shared/far", "shared/unused", "pool/one"]),
+        project,
         {
-            "src/main.py": "",
             "shortcut": Link(".agents/skills/own/scripts"),
             "notes.md": Link(".agents/skills/own/SKILL.md"),
             "planted": Link(".agents/skills/new/SKILL.md"),
             "loop": Link("loop"),
-            "tools/run.sh": "",
             ".agents/skills/own/scripts/run.sh": Link("../../../../tools/run.sh"),
             ".agents/skills/own/scripts/up": Link(".."),
             ".agents/skills/later": Link("../../later"),

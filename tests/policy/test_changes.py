@@ -6,7 +6,7 @@ import json
 import pytest
 
 import nested_skills as ns
-from fixtures import build, skill
+from fixtures import build, only_on_unix, skill
 from nested_skills import _core
 from nested_skills.policy.changes import why_consent_is_needed
 from nested_skills.toolcalls import paths
@@ -18,12 +18,19 @@ LOCAL = ".claude/settings.local.json"
 
 
 @pytest.fixture
-def driver(linked):
-    files = [f"{OWN}/run.py", f"{OWN}/data/a.json", "tmpl/a", ".github/workflows/ci.yml", "nested-skills.toml"]
-    build(linked, dict.fromkeys(files, ""), skill(".agents/skills/group/inner"), skill("fixtures/stray"))
-    build(linked, {LOCAL: SETTINGS, ".vscode/settings.json": "{}", ".gemini/settings.json": "{}"})
-    build(linked, {"opencode.json": '{"plugin": [["./.opencode/nested-skills.js", {"toast": true}]], "theme": "a"}'})
-    return ns.Driver(ns.Session(linked))
+def driver(project):
+    files = [
+        f"{OWN}/run.py",
+        f"{OWN}/scripts/build.sh",
+        f"{OWN}/data/a.json",
+        "tmpl/a",
+        ".github/workflows/ci.yml",
+        "nested-skills.toml",
+    ]
+    build(project, dict.fromkeys(files, ""), skill(".agents/skills/group/inner"), skill("fixtures/stray"))
+    build(project, {LOCAL: SETTINGS, ".vscode/settings.json": "{}", ".gemini/settings.json": "{}"})
+    build(project, {"opencode.json": '{"plugin": [["./.opencode/nested-skills.js", {"toast": true}]], "theme": "a"}'})
+    return ns.Driver(ns.Session(project))
 
 
 def actions_for(driver, lines, tool="bash"):
@@ -63,7 +70,7 @@ for d in .agents/skills/*; do cp -r $d /tmp/out/; done
 for f in OWN/scripts/*.sh; do bash $f src > src/out; done
 npm test; npm ci; npx prettier --write .; npx eslint . --fix --ignore-pattern .agents/skills; pnpm -r build; make clean
 ruff check --fix . --exclude=.agents/skills; uv run pytest -x; cargo fmt --all; go test ./...; docker build -t x .
-python OWN/run.py > out.txt; uv run OWN/run.py --out src/new.txt; OWN/scripts/run.sh src; source OWN/scripts/run.sh
+python OWN/run.py > out.txt; uv run OWN/run.py --out src/new.txt; OWN/scripts/build.sh src; source OWN/scripts/build.sh
 some-linter OWN/run.py OWN/data --config=OWN/data/a.json; pytest OWN/run.py::test_x; prettier fixtures/stray/SKILL.md
 cd OWN && python run.py input.pdf out/new.txt
 python "$PROJECT_DIR/OWN/run.py"; python "$(git rev-parse --show-toplevel)/OWN/run.py"
@@ -91,26 +98,19 @@ rm -r pkg
 rm -rf .agents
 rm -rf *
 rm -rf .claude
-rm -rf tools
-rm -rf ~/.config
 mv pkg/api /tmp
-echo x > shortcut/new.sh
-echo x > shortcut/../SKILL.md
 cp src/main.py OWN/run.py
 mkdir -p pkg/new/.cursor/skills/x
 touch .agents/skills/new/SKILL.md
-chmod +x tools/run.sh
 tar xzf x.tgz -C .agents/skills
 tar --directory=.agents/skills -xf x.tar
 unzip -o x.zip -d .agents/skills/x
 yq -i .a=1 OWN/data/a.json
 npx prettier --write OWN/SKILL.md
-vim notes.md
 fd SKILL.md .agents/skills -x rm
 gh repo clone a/b .agents/skills/b
 git show HEAD:a --output=OWN/SKILL.md
 some-tool OWN
-some-tool shared/far
 some-tool .agents/skills
 some-tool .agents/skills/group
 some-tool --out=OWN/new.md
@@ -153,6 +153,14 @@ XDG_CONFIG_HOME=/tmp nested-skills search --by model x
 cmd //c 'rd /s /q .agents'
 pwsh -NoProfile -Command "Remove-Item -Recurse .agents\skills"
 """
+NAMING_A_LINK = """
+rm -rf tools
+echo x > shortcut/new.sh
+rm -rf ~/.config
+chmod +x tools/run.sh
+vim notes.md
+some-tool shared/far
+"""
 OUR_COMMANDS = "trust add new remove install uninstall open share load search catalog list hook serve mcp"
 
 EVERYDAY_POWERSHELL = r"""
@@ -161,7 +169,7 @@ Get-ChildItem -Recurse -Filter *.pyc | Remove-Item -Force; gci -r | Where-Object
 Remove-Item -Recurse -Force .github, node_modules -ErrorAction SilentlyContinue 2>$null; rm -r -fo src
 Set-Content -Path src\a.md -Value '.agents\skills\own\SKILL.md'; '.agents/skills' | Out-File -Encoding utf8 .gitignore
 Copy-Item .agents\skills\own -Destination src -Recurse; Copy-Item tmpl\* .; New-Item -ItemType Directory .claude\commands
-python .agents\skills\own\run.py > out.txt; & '.\.agents\skills\own\scripts\run.sh' src; git add .agents\skills
+python .agents\skills\own\run.py > out.txt; & '.\.agents\skills\own\scripts\build.sh' src; git add .agents\skills
 foreach ($f in Get-ChildItem .agents\skills) { Write-Host $f.Name; Get-Content $f.FullName }
 $text = Get-Content .agents\skills\own\SKILL.md -Raw; $text.Length; Set-Content src\copy.md $text # rm -r .agents
 cmd /c "dir /s /b .agents\skills & del /q src\main.py"
@@ -206,6 +214,18 @@ def test_a_command_that_names_a_skill_or_a_setting_asks(driver):
     assert_all("ask", actions_for(driver, NAMING + ours) | actions_for(driver, NAMING_POWERSHELL, "PowerShell"))
 
 
+def test_links_are_followed_and_make_no_everyday_command_ask(linked, driver):
+    assert_all("ask", actions_for(driver, NAMING_A_LINK))
+    assert_all("allow", actions_for(driver, f"{EVERYDAY}OWN/scripts/run.sh src; source OWN/scripts/run.sh"))
+
+
+@only_on_unix("`..` that starts from a link's target")
+def test_the_level_above_a_link_is_above_its_target(linked, driver):
+    assert ns.is_protected("shortcut/../SKILL.md", linked)
+    assert driver.before_tool("bash", "echo x > shortcut/../SKILL.md").action == "ask"
+    assert driver.before_tool("Write", {"file_path": "shortcut/../SKILL.md"}).action == "ask"
+
+
 def test_a_here_string_is_text(driver):
     line = "@'\nrm -r .agents\n'@ | Set-Content {}"
     actions = [driver.before_tool("PowerShell", line.format(file)).action for file in ("a.md", f"{OWN}/a.md")]
@@ -248,7 +268,6 @@ def test_only_a_tool_that_removes_a_directory_is_judged_by_what_it_holds(driver)
     assert driver.before_tool("delete_file", {"path": "pkg"}).action == "ask"
     assert driver.before_tool("move_file", {"source": "src", "destination": "pkg"}).action == "allow"
     assert driver.before_tool("create_directory", {"path": "pkg"}).action == "allow"
-    assert driver.before_tool("Write", {"file_path": "shortcut/../SKILL.md"}).action == "ask"
 
 
 def edit(file, old, new):

@@ -13,7 +13,7 @@ from nested_skills.base.folders import trust_file, user_file, user_folder
     [
         *(".agents/skills/own/SKILL.md", ".agents/skills/own/new/file", "new/place/.cursor/skills/x/SKILL.md"),
         *(".AGENTS/Skills/x/SKILL.md", ".agents/skills", ".claude", "nested-skills.toml", "pkg/nested-skills.toml"),
-        *("src/../.agents/skills/x", "shortcut/new.sh", "shortcut/../SKILL.md", "notes.md", "planted", "through/x"),
+        *("src/../.agents/skills/x", "shortcut/new.sh", "notes.md", "planted", "through/x"),
         *("tools/run.sh", "later/SKILL.md", "soon/SKILL.md", "shared/far/reference.md", "pool/two/SKILL.md"),
         *("pkg", "pkg/api", "tools", ".", ".."),
     ],
@@ -36,6 +36,10 @@ def test_not_protected(linked, path):
     assert not ns.is_protected(path, ns.discover(linked))
 
 
+def test_a_files_main_stream_on_windows_is_that_file(root):
+    assert ns.is_protected("nested-skills.toml::$DATA", root)
+
+
 def test_the_users_own_files_are_protected(linked, home):
     paths = [trust_file(), user_file(), user_folder(), ".config", "dotfiles/config", "dotfiles/skills/new/SKILL.md"]
     assert [path for path in paths if not ns.is_protected(home / path, linked)] == []
@@ -53,7 +57,7 @@ def test_a_root_that_holds_only_nested_skills(root):
     assert ns.is_protected(".", build(root, skill("a/.agents/skills/x")))
 
 
-def test_an_ordinary_write_costs_no_walk_and_no_slow_import(linked):
+def test_an_ordinary_write_costs_no_walk_and_no_slow_import(project):
     script = """if True:
         import sys
         before = set(sys.modules)
@@ -64,5 +68,5 @@ def test_an_ordinary_write_costs_no_walk_and_no_slow_import(linked):
         print(ns.is_protected("src/main.py"), ns.is_trusted("."))
         print({"typing", "pathlib", "dataclasses", "logging"} & (set(sys.modules) - before))
     """
-    build(linked, {"SKILL.md": ""})
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=linked, text=True) == "False False\nset()\n"
+    build(project, {"SKILL.md": ""})
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=project, text=True) == "False False\nset()\n"

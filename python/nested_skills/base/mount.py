@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 
+from .._core import Index
 from .paths import is_within
 
 
@@ -19,6 +20,12 @@ class Mount:
         self._path = None if path is None or path == root else posixpath.normpath(path)
         if self._path is not None and not self._path.startswith("/"):
             raise ValueError(f"mount must be an absolute path, such as '/workspace', not {path!r}")
+
+    @classmethod
+    def of(cls, index: Index) -> Mount:
+        """The mount that an index has by itself. One from files keeps a root such as `/testbed` on Windows too."""
+        drive, given = os.path.splitdrive(index._given_root)
+        return cls(index.location, None if index.on_disk or drive else given.replace(os.sep, "/"), index.on_disk)
 
     @property
     def is_set(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from codecs import BOM_UTF16_LE
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,7 +52,9 @@ def run_which(arguments: Namespace) -> int:
 def _read_paths() -> list[str]:
     """The paths on stdin: one a line, or each ended by NUL as with `git ls-files -z`."""
     data = sys.stdin.buffer.read() if sys.stdin else b""
-    text = data.decode(sys.getfilesystemencoding(), "surrogateescape").removeprefix("\ufeff")
+    # Windows PowerShell saves a command's output as UTF-16.
+    encoding, errors = ("utf-16", "replace") if data.startswith(BOM_UTF16_LE) else ("utf-8-sig", "surrogateescape")
+    text = data.decode(encoding, errors)
     return list(filter(None, text.split("\0") if "\0" in text else text.replace("\r\n", "\n").split("\n")))
 
 

@@ -126,9 +126,9 @@ class View:
         return next((skill for skill in candidates if skill.id in wanted or skill.qualified_name in wanted), None)
 
     def _as_stored(self, scope: str) -> str:
-        """A scope as the disk spells it, if the disk also takes the letter case or Unicode form that was typed."""
+        """A scope as the disk spells it, if the disk also takes the spelling that was typed."""
         place = self.index.locate(scope) if is_nameable(scope) else None
-        return place if place and _core.folded(place) == _core.folded(scope) else scope
+        return place if place and _core.folded(place) == _core.folded(scope.replace(os.sep, "/")) else scope
 
     def ranked(self, skills: Iterable[Skill]) -> list[Skill]:
         """The skills in order: the deepest scope first, then by the container's rank, then by path."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .. import _core
-from ..base.paths import is_within, real_path, upward, walk
+from ..base.paths import is_link, is_within, real_path, upward, walk
 from ..base.wording import first_few
 from ..discovery.validation import skill_files_at
 from ..errors import AmbiguousSkillError, InvalidSkillError, SkillNotFoundError
@@ -74,7 +74,7 @@ def read_folder(folder: str) -> Bundle:
         path, parent = pending.pop()
         check_size(seen := seen + 1)
         entry = os.path.join(parent, os.path.basename(path))
-        real = entry if entry in private else real_path(entry)
+        real = real_path(entry) if entry not in private and is_link(entry) else entry
         leads_into_git = real != entry and ".git" in real.removeprefix(top).lower().split(os.sep)
         if leads_into_git or not is_within(real, top):
             raise InvalidSkillError(f"{path} is a link that leaves the skill's folder, so the skill is refused")

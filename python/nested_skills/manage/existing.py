@@ -60,7 +60,6 @@ def open_skill(
     skill: _core.Skill | BrokenSkill | str, *, root: _core.Index | hints.StrPath = ".", editor: str | None = None
 ) -> None:
     """Run `editor`, else `$VISUAL` or `$EDITOR`, on a skill's `SKILL.md`, and wait for it."""
-    import shlex
     import subprocess
 
     file = choose_even_broken(skill, root).location
@@ -71,8 +70,9 @@ def open_skill(
     if not editor:
         raise SkillError(f"no editor is set; set VISUAL or EDITOR, or open {file} yourself")
     # As for git, the setting is a piece of shell, such as `code --wait`.
-    quoted = f'"{file}"' if os.name == "nt" else shlex.quote(file)
-    if status := subprocess.call(f"{editor} {quoted}", shell=True):
+    # The path comes from a variable, so the shell expands nothing in it.
+    path = '"%NESTED_SKILLS_FILE%"' if os.name == "nt" else '"$NESTED_SKILLS_FILE"'
+    if status := subprocess.call(f"{editor} {path}", shell=True, env=os.environ | {"NESTED_SKILLS_FILE": file}):
         raise SkillError(f"the editor ({editor}) ended with status {status}; check VISUAL and EDITOR")
 
 

@@ -241,4 +241,5 @@ def _through_links(path: str) -> Iterator[str]:
 
 def _comparable(path: str) -> str:
     """The path with a slash after each level, and without letter case or Unicode form, which some disks ignore."""
-    return _core.folded(path.replace(os.sep, "/")).rstrip("/") + "/"
+    # On Windows, `name::$DATA` is another way to write the file `name`.
+    return _core.folded(path.replace(os.sep, "/")).removesuffix("::$data").rstrip("/") + "/"

@@ -23,7 +23,7 @@ class Listing:
     def __init__(self, view: View, access: Access, state: SessionState, settings: Settings) -> None:
         self.view, self.access, self.state, self.settings = view, access, state, settings
         self.names = Names(view, access, state, settings)
-        self.mount = Mount(view.index.location, is_here=view.index.on_disk)
+        self.mount = Mount.of(view.index)
         self.directory = view.index.locate(settings.directory or ".") or "."
         self._pinned = [self._pinned_scope(path) for path in settings.pinned]
 

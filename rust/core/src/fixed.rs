@@ -71,11 +71,14 @@ impl Index {
         options: Options,
         interrupted: Interrupted,
     ) -> Result<Self> {
+        let given = fs::normalized(root);
         let root = fs::normalized(&std::path::absolute(root).map_err(Error::io(root))?);
+        // Windows puts a drive before a root such as `/testbed`, but the model knows it without one.
+        let given_root = if given.has_root() { given } else { root.clone() };
         let files = Arc::new(Files::new(&root, contents)?);
         let options = Options { cache: false, superproject: false, ..options };
         let mut for_disk = Tree::resolved(root.clone(), root.clone(), options.clone())?;
-        let mut tree = Tree::resolved(root.clone(), root, options)?;
+        let mut tree = Tree::resolved(root, given_root, options)?;
         tree.is_on_disk = false;
         let tree = Arc::new(tree);
         let (mut scopes, outside, unread) = Files::in_place_of_disk(Some(files.clone()), || {

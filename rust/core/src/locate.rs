@@ -89,7 +89,8 @@ impl Tree {
         let mut parts = rest.components();
         while let Some(part) = parts.next() {
             if part == Component::ParentDir {
-                if self.is_on_disk && matches!(fs::kind(&reached), Ok(Kind::Link)) {
+                // Windows takes `..` by the text, and other systems from where a link leads.
+                if cfg!(unix) && self.is_on_disk && matches!(fs::kind(&reached), Ok(Kind::Link)) {
                     reached = fs::canonicalize(&reached).unwrap_or(reached);
                 }
                 reached.pop();

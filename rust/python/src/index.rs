@@ -84,6 +84,11 @@ impl Index {
         self.index.tree.is_on_disk
     }
 
+    #[getter]
+    fn _given_root(&self) -> &OsStr {
+        self.index.tree.given_root.as_os_str()
+    }
+
     fn _fixed<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, Self>> {
         let (py, Self { index, fixed, .. }) = (this.py(), this.get());
         let kept = || fixed.lock().unwrap_or_else(PoisonError::into_inner);
