@@ -160,7 +160,9 @@ def test_files_that_come_and_go_cost_no_other_skill(root):
             index = ns.discover(root)
             assert sum(found.name == "steady" for found in index.skills) == 60
             assert {found.description for found in index.skills} == {"Does a thing."}
-            assert "unreadable" not in {fault.code for fault in index.diagnostics}
+            # Windows denies access to a file while it is being deleted, so there that one may be reported.
+            unread = [fault.path for fault in index.diagnostics if fault.code == "unreadable"]
+            assert [path for path in unread if os.name != "nt" or not {"x", "new"} & set(path.parts)] == []
     finally:
         done.set()
         thread.join()
