@@ -59,18 +59,24 @@ def server(monkeypatch):
 def origin(tmp_path):
     """The repository that stands in for github.com/acme/skills."""
     folder = tmp_path / "hub/acme/skills.git"
-    build(folder / "skills/cleaning", FILES, {"again.sh": "run.sh"})
+    build(folder / "skills/cleaning", FILES)
     git(build(folder, skill("skills/other"), {"notes/loose note.md": TEXT}), "init", "-qb", "main")
     # These make a link and a script in the commit on any disk, as git does on Windows.
     git(folder, "config", "core.symlinks", "false")
     git(folder, "config", "core.fileMode", "false")
-    for mode, name in {"120000": "again.sh", "100755": "run.sh"}.items():
-        blob = git(folder, "hash-object", "-w", f"skills/cleaning/{name}").strip()
-        git(folder, "update-index", "--add", "--cacheinfo", f"{mode},{blob},skills/cleaning/{name}")
+    git(folder, "add", "--chmod=+x", "skills/cleaning/run.sh")
+    add_links(folder, {"again.sh": "run.sh"})
     commit(folder)
     for remote in ("https://github.com/", "git@github.com:"):
         git(folder, "config", "--global", "--add", f"url.{tmp_path.as_uri()}/hub/.insteadOf", remote)
     return folder
+
+
+def add_links(folder, links):
+    for name, target in links.items():
+        path = f"skills/cleaning/{name}"
+        blob = git(build(folder, {path: target}), "hash-object", "-w", path).strip()
+        git(folder, "update-index", "--add", "--cacheinfo", f"120000,{blob},{path}")
 
 
 def commit(folder, *files):
@@ -137,6 +143,24 @@ def test_a_repository(root, origin, source, name, filters):
     folder = add(source, root, skill=name).parent
     assert (folder.name, contents(folder)) == ("tidy", FILES | {"again.sh": FILES["run.sh"]})
     assert os.access(folder / "run.sh", os.X_OK)
+
+
+def test_a_repositorys_links_become_copies_or_stay_private(root, origin):
+    add_links(origin, {"art": "./assets/", "more/logo": "../art/logo.bin", "key": ".env"})
+    commit(origin, {"skills/cleaning/.env": "secret"})
+    copies = {"again.sh": FILES["run.sh"]} | dict.fromkeys(["art/logo.bin", "more/logo"], FILES["assets/logo.bin"])
+    assert contents(add("acme/skills", root, skill="tidy").parent) == FILES | copies
+
+
+@pytest.mark.parametrize(
+    ("links", "said"),
+    [({"a": "b", "b": "a"}, "loop"), ({"a/up": ".."}, "loop"), ({"a": "gone"}, "nowhere"), ({"a": "/etc"}, "leaves")],
+)
+def test_a_repositorys_bad_link_is_refused(root, origin, links, said):
+    add_links(origin, links)
+    commit(origin)
+    with pytest.raises(ns.InvalidSkillError, match=said):
+        add("acme/skills", root, skill="tidy")
 
 
 def test_a_file_in_a_repository_must_be_the_skill_that_was_asked_for(root, origin):

@@ -157,7 +157,7 @@ def python_command(code):
 
 
 def test_open_gives_the_editor_the_path_as_text(root):
-    (file,) = files = skill("it's $(touch ran) & %PATH%/.agents/skills/tidy")
+    (file,) = files = skill("it's $(touch ran) & more/.agents/skills/tidy")
     editor = python_command("import sys; print(sys.argv[1:] == ['--wait', sys.argv[2]], sys.argv[2])")
     result = run("open", "tidy", cwd=build(root, files), env={"VISUAL": f"{editor} --wait", "EDITOR": "false"})
     assert (result.stdout, (root / "ran").exists()) == (f"True {root / file}\n", False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from .. import _core
@@ -62,8 +62,15 @@ def read_file(path: str) -> bytes:
     return _read(path, path, 0)
 
 
-def read_folder(folder: str) -> Bundle:
-    """The skill in a folder, less what is private to its machine. A link within it becomes a copy of its target."""
+def _on_disk(path: str) -> str:
+    return real_path(path) if is_link(path) else path
+
+
+def read_folder(folder: str, follow: Callable[[str], str] = _on_disk) -> Bundle:
+    """The skill in a folder, less what is private to its machine. A link within it becomes a copy of its target.
+
+    `follow` gives the real path of an entry in a real folder.
+    """
     top = real_path(folder)
     private = {os.path.normpath(os.path.join(top, entry)) for entry in _core.private_entries(top)}
     files: list[BundledFile] = []
@@ -74,7 +81,7 @@ def read_folder(folder: str) -> Bundle:
         path, parent = pending.pop()
         check_size(seen := seen + 1)
         entry = os.path.join(parent, os.path.basename(path))
-        real = real_path(entry) if entry not in private and is_link(entry) else entry
+        real = entry if entry in private else follow(entry)
         leads_into_git = real != entry and ".git" in real.removeprefix(top).lower().split(os.sep)
         if leads_into_git or not is_within(real, top):
             raise InvalidSkillError(f"{path} is a link that leaves the skill's folder, so the skill is refused")

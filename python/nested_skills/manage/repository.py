@@ -13,12 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from ..base.paths import real_path
 from ..errors import InvalidSkillError, SourceError
 from .bundle import Bundle, BundledFile, check_size, choose_folder, is_safe_path, read_folder, write_files
 from .git_process import Git
 
 _EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
 _MAX_SKILLS = 20_000
+_MAX_HOPS = 40
 _IN_CLONE = "--git-dir=clone"
 _SPARINGLY = ("--quiet", "--no-tags", "--filter=blob:none")
 
@@ -63,8 +65,7 @@ def read_repository(url: str, place: str, skill: str | None, timeout: float) -> 
             raise SourceError(f"{url} has more than {_MAX_SKILLS:,} skills; clone it, and add the skill's folder")
         write_files(str(heads / top), _read(git, skill_files))
         folder = choose_folder(str(heads / top), skill)
-        _extract(git, _below(entries, "" if folder == "." else folder), chosen / top / folder)
-        return read_folder(str(chosen / top / folder))
+        return _skill_of(git, _below(entries, "" if folder == "." else folder), str(chosen / top / folder))
 
 
 def _fetch_place(git: Git, place: str) -> tuple[str, str]:
@@ -119,7 +120,8 @@ def _single_file(git: Git, path: str, entry: _Entry) -> Bundle:
     return Bundle.of_text(_read(git, {path: entry})[0].data, path)
 
 
-def _extract(git: Git, entries: dict[str, _Entry], folder: Path) -> None:
+def _skill_of(git: Git, entries: dict[str, _Entry], folder: str) -> Bundle:
+    """The skill that has these files, read by way of `folder`, which is temporary."""
     check_size(len(entries))
     for path, entry in entries.items():
         # Git's own checks happen at checkout, so a tree may name anything.
@@ -129,10 +131,26 @@ def _extract(git: Git, entries: dict[str, _Entry], folder: Path) -> None:
             raise InvalidSkillError(f"{path} is a submodule, and none is fetched; clone it, and add the skill's folder")
     files = _read(git, entries)
     check_size(len(files), sum(len(file.data) for file in files))
-    # Links come last, so that nothing is ever written through one.
-    for file in files:
-        (folder / file.path).parent.mkdir(parents=True, exist_ok=True)
-    write_files(str(folder), (file for file in files if entries[file.path].mode != _LINK))
-    for file in files:
-        if entries[file.path].mode == _LINK:
-            (folder / file.path).symlink_to(os.fsdecode(file.data.partition(b"\0")[0]))
+    # A link is written as a plain file, because few users of Windows may make a real one.
+    write_files(folder, files)
+    top = real_path(folder)
+    links = {
+        os.path.normpath(os.path.join(top, file.path)): file.data.partition(b"\0")[0].decode(errors="surrogateescape")
+        for file in files
+        if entries[file.path].mode == _LINK
+    }
+    return read_folder(folder, lambda path: _followed(path, links))
+
+
+def _followed(path: str, links: dict[str, str]) -> str:
+    """Where `path` leads, if each key of `links` were a link to its value."""
+    reached, name = os.path.split(path)
+    pending, hops = [name], 0
+    while pending:
+        reached = os.path.normpath(os.path.join(reached, pending.pop()))
+        if (target := links.get(reached)) is not None:
+            if (hops := hops + 1) > _MAX_HOPS:
+                raise InvalidSkillError(f"{name} is a loop of links")
+            reached = os.sep if target.startswith("/") else os.path.dirname(reached)
+            pending += reversed(target.split("/"))
+    return reached
