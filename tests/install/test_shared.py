@@ -113,6 +113,7 @@ def test_a_personal_install_stays_out_of_git_until_it_is_shared(root):
 
 
 def test_a_personal_install_leaves_a_tracked_file_alone(root):
+    require()
     git(build(root, {".gemini/settings.json": "{}"}), "add", ".")
     result = run("install", "claude", "gemini", cwd=root)
     assert (result.returncode, "--shared" in result.stderr, "--global" in result.stderr) == (1, True, True)
