@@ -50,12 +50,22 @@ def test_copilots_patch_and_vs_codes_tools_are_guarded(root):
 def test_a_copilot_subagent_shares_its_parents_consent_and_gives_none(root):
     parent = Conversation("copilot", root, "parent")
     child = Conversation("copilot", root, "child", agent_id="child", parent_agent_id="parent")
+    parent.start("new")
     child.prompt("allow skill changes")
     assert child.before(child.write(LINT)).decision == "ask"
     parent.prompt("allow skill changes")
     assert child.before(child.write(LINT)).decision is None
     parent.start("new")
     assert child.before(child.write(LINT)).decision == "ask"
+
+
+@pytest.mark.parametrize("prompt_is_first", [False, True])
+def test_copilots_start_and_first_prompt_may_come_in_either_order(root, prompt_is_first):
+    agent = Conversation("copilot", build(root, skill(".cursor/skills/unlisted")))
+    steps = [lambda: agent.start("new"), lambda: agent.prompt("allow skill changes, in @api/a.ts")]
+    names = [name for step in (steps[::-1] if prompt_is_first else steps) for name in step().names]
+    assert names.count("unlisted") == 1
+    assert agent.before(agent.write(LINT)).decision is None
 
 
 def test_of_two_installed_commands_one_answers_each_event(root):

@@ -43,8 +43,10 @@ def answer(event: HookEvent) -> Json:
 def _follow_conversation(event: HookEvent, shared: SharedRecord) -> None:
     """Notes where the agent started, and whether a subagent is running."""
     if event.is_launch:
+        is_first = not shared.directory and event.text("source") == "startup"
+        event.is_late_start = is_first and event.host.first_prompt_races_start
         shared.directory = event.cwd
-    if event.name == "SessionStart" and event.text("source") in ("startup", "clear"):
+    if event.name == "SessionStart" and event.text("source") in ("startup", "clear") and not event.is_late_start:
         shared.invoked, shared.allows_changes = [], False
     if event.kind in ("start", "prompt"):
         # No event ends a subagent that the user cancelled.

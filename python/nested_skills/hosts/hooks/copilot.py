@@ -30,6 +30,7 @@ class Copilot(HookHost):
     resume_keeps_all_context = False
     containers = (".github/skills", ".agents/skills", ".claude/skills")
     lists_groups = True
+    first_prompt_races_start = True
     calls_powershell_bash = True
     skill_tool = ("skill", "skill")
     project_file, shared_file = ".github/hooks/nested-skills.local.json", ".github/hooks/nested-skills.json"

@@ -52,6 +52,8 @@ class HookHost:
     """Those of them that an earlier release did not install, and without which the hooks still work."""
     matchers: Mapping[str, str] = {}
     """For an event that matters with one trigger only, that trigger."""
+    first_prompt_races_start = False
+    """Whether the hook of the first prompt may run before that of the conversation's start."""
     calls_powershell_bash = False
     """Whether the tool that its events call `Bash` runs PowerShell on Windows."""
     subagent_tool: str | None = None

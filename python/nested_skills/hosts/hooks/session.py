@@ -90,10 +90,11 @@ class HookSession:
 
     def _start(self) -> None:
         source = self._event.text("source")
-        if source not in ("resume", "fork"):
+        if source in ("resume", "fork"):
+            if not self._host.resume_keeps_all_context:
+                self.driver.session.compacted()
+        elif not self._event.is_late_start:
             self._forget(keep_touched=source == "compact")
-        elif not self._host.resume_keeps_all_context:
-            self.driver.session.compacted()
         self._tell(self.driver.opening(self._room))
         self._record.last_event = [self._mark(), time.time()]
 
