@@ -1,5 +1,6 @@
 """The hooks that `install` writes, in the real Codex, Gemini CLI, Claude Code and Copilot CLI."""
 
+import json
 import os
 import subprocess
 
@@ -206,6 +207,21 @@ def test_copilot_is_answered_once_in_its_own_shape_through_claudes_hooks(host, i
     assert counts(run.requests, "ROOT-NEWS") == counts(run.requests, "API-BODY") == [1, 1, 1]
     assert counts(run.requests, "API-NEWS")[-1] == 1
     assert ("SECRET-BODY" in run.requests[-1].text, "is denied" in run.requests[-1].text) == (False, True)
+
+
+@only(Copilot)
+@pytest.mark.parametrize("slower", ["SessionStart", "UserPromptSubmit"])
+def test_copilot_hears_the_same_whichever_of_its_first_two_hooks_wins(host, slower):
+    install(host)
+    file = host.project / ".github/hooks/nested-skills.local.json"
+    settings = json.loads(file.read_text())
+    (handler,) = settings["hooks"][slower]
+    handler["command"] = f"sleep 1; {handler['command']}"
+    file.write_text(json.dumps(settings))
+    run = host.run(prompt="see @api/a.ts")
+    assert [counts(run.requests, text) for text in ("ROOT-NEWS", "API-NEWS", "search --by model")] == [[1]] * 3
+    run = host.run([read("api/b.ts")], prompt="see @web/a.ts", resume=True)
+    assert [counts(run.requests, text) for text in ("ROOT-NEWS", "API-NEWS", "WEB-NEWS")] == [[1, 1]] * 3
 
 
 @only(Copilot)

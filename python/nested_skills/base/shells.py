@@ -29,10 +29,10 @@ def quoted(word: str, shell: str | None = None) -> str:
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
 
 
-def starting(program: str, shell: str) -> str:
-    """The start of a command that runs the program at this path."""
+def starting(word: str, shell: str) -> str:
+    """The start of a command that runs the program whose path is this quoted word."""
     # PowerShell would print a quoted path, and not run it.
-    return f"& {quoted(program, shell)}" if shell == "powershell" else quoted(program, shell)
+    return f"& {word}" if shell == "powershell" else word
 
 
 def find_program(name: str, *, or_script: bool = False) -> str | None:

@@ -10,7 +10,7 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from ..base.shells import COMMAND, quoted
+from ..base.shells import COMMAND, quoted, starting
 from .place import missing_notice
 
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ def personal(host: HookHost, root_flag: tuple[str, str] | None = None) -> str:
         # -P keeps the project's directory off the import path, and -E a PYTHONPATH that names it.
         # -c starts quicker than -m.
         flag = f" {root_flag[0]} {_word(root_flag[1], shell)}" if root_flag else ""
-        start = "& " if shell == "powershell" else ""
-        return f"{start}{_word(sys.executable, shell)} -E -P -c {_PROGRAM} hook {host.name}{flag}"
+        return f"{starting(_word(sys.executable, shell), shell)} -E -P -c {_PROGRAM} hook {host.name}{flag}"
 
     if sys.platform != "win32":
         return f"{call('sh')} || true"

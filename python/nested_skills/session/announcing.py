@@ -55,11 +55,12 @@ class Announcer:
         start_has_changed = self._state.start_checksum != self._listing.start_checksum()
         parts = [pointer, self._deleted(places, start_has_changed, _left(max_bytes, [pointer]))]
         room = _left(max_bytes, parts)
-        if room is not None and not self._state.is_opened:
+        opens = self._listing.touch_opens and not self._state.is_opened
+        if room is not None and opens:
             room //= 2
         cause = f"{', '.join(places[:5])} was touched"
         parts.insert(0, self._of_scopes(self._reveal(places, known), "write" if is_write else "touch", room, cause))
-        if start_has_changed or not self._state.is_opened:
+        if opens or (start_has_changed and self._state.is_opened):
             parts.insert(1, self.opening(_left(max_bytes, parts), known, may_walk=False))
         return joined(*parts)
 

@@ -26,6 +26,8 @@ class Listing:
         self.mount = Mount.of(view.index)
         self.directory = view.index.locate(settings.directory or ".") or "."
         self._pinned = [self._pinned_scope(path) for path in settings.pinned]
+        self.touch_opens = True
+        """Whether a touch brings the opening message, if the model has not had it."""
 
     def policy(self) -> int:
         """A checksum of the permissions, and of whether the root is trusted, for which one of its skills is asked."""

@@ -59,13 +59,42 @@ def test_a_copilot_subagent_shares_its_parents_consent_and_gives_none(root):
     assert child.before(child.write(LINT)).decision == "ask"
 
 
+def begin(agent, source, prompt, prompt_is_first):
+    """Copilot's replies to a start and to the prompt that races it."""
+    if prompt_is_first:
+        to_prompt = agent.prompt(prompt)
+        return agent.start(source), to_prompt
+    return agent.start(source), agent.prompt(prompt)
+
+
 @pytest.mark.parametrize("prompt_is_first", [False, True])
 def test_copilots_start_and_first_prompt_may_come_in_either_order(root, prompt_is_first):
-    agent = Conversation("copilot", build(root, skill(".cursor/skills/unlisted")))
-    steps = [lambda: agent.start("new"), lambda: agent.prompt("allow skill changes, in @api/a.ts")]
-    names = [name for step in (steps[::-1] if prompt_is_first else steps) for name in step().names]
-    assert names.count("unlisted") == 1
+    build(root, skill(".cursor/skills/unlisted"), skill("web/.agents/skills/widgets"), {"web/a.ts": ""})
+    agent = Conversation("copilot", root)
+    start, prompt = begin(agent, "new", "allow skill changes, in @api/a.py", prompt_is_first)
+    assert (start.names, prompt.names) == (["unlisted"], ["lint"])
+    assert "web" in start.context
     assert agent.before(agent.write(LINT)).decision is None
+
+    # A resume keeps what came with a prompt, and drops what came with the start.
+    start, prompt = begin(agent, "resume", "now @web/a.ts and @api/a.py", prompt_is_first)
+    assert (start.names, prompt.names) == (["unlisted"], ["widgets"])
+
+
+def test_a_description_that_only_the_opening_had_comes_again_after_a_resume(root):
+    agent = Conversation("copilot", build(root, skill(".cursor/skills/billing", "Repair the billing migrations.")))
+    assert "Repair" in agent.start("new").context
+    suggestion = agent.prompt("repair the flaky billing migration").context
+    assert ("billing" in suggestion, "Repair" in suggestion) == (True, False)
+    assert "Repair" in agent.start("resume").context
+
+
+def test_a_copilot_subagents_first_prompt_brings_the_whole_opening(root):
+    parent = Conversation("copilot", build(root, skill(".cursor/skills/unlisted")), "parent")
+    child = Conversation("copilot", root, "child", agent_id="child", parent_agent_id="parent")
+    opening = parent.start("new").context
+    assert "api" in opening
+    assert child.prompt("go").context == opening
 
 
 def test_of_two_installed_commands_one_answers_each_event(root):

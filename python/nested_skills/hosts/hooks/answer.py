@@ -34,19 +34,18 @@ def answer(event: HookEvent) -> Json:
         if is_answered(event, records.folder):
             return {}
         shared = records.shared()
-        _follow_conversation(event, shared)
-        reply = {} if event.kind == "before" else _inform(event, records, shared)
+        in_race = event.host.first_prompt_races_start and not shared.directory and not event.agent
+        _follow_conversation(event, shared, in_race)
+        reply = {} if event.kind == "before" else _inform(event, records, shared, in_race)
         shared.save()
     return reply
 
 
-def _follow_conversation(event: HookEvent, shared: SharedRecord) -> None:
+def _follow_conversation(event: HookEvent, shared: SharedRecord, in_race: bool) -> None:
     """Notes where the agent started, and whether a subagent is running."""
     if event.is_launch:
-        is_first = not shared.directory and event.text("source") == "startup"
-        event.is_late_start = is_first and event.host.first_prompt_races_start
         shared.directory = event.cwd
-    if event.name == "SessionStart" and event.text("source") in ("startup", "clear") and not event.is_late_start:
+    if event.name == "SessionStart" and event.text("source") in ("startup", "clear") and not in_race:
         shared.invoked, shared.allows_changes = [], False
     if event.kind in ("start", "prompt"):
         # No event ends a subagent that the user cancelled.
@@ -58,7 +57,7 @@ def _follow_conversation(event: HookEvent, shared: SharedRecord) -> None:
         shared.subagents_running = max(0, shared.subagents_running - 1)
 
 
-def _inform(event: HookEvent, records: Records, shared: SharedRecord) -> Json:
+def _inform(event: HookEvent, records: Records, shared: SharedRecord, in_race: bool) -> Json:
     """Restores the agent's session, has it handle the event, saves it, and returns the reply."""
     from .session import HookSession
 
@@ -67,7 +66,7 @@ def _inform(event: HookEvent, records: Records, shared: SharedRecord) -> Json:
     record = records.agent(f"{crc32(ascii(project.root).encode()):08x}-{subagent}")
     session = HookSession(event, project, record, shared)
     session.driver.snapshots = SnapshotFiles(records)
-    session.handle(is_subagent=bool(subagent))
+    session.handle(is_subagent=bool(subagent), in_race=in_race)
     session.messages += session.driver.notices()
     notice = one_line(f"nested-skills: no skills are announced: {project.fault}") if project.fault else project.notice()
     if notice and notice not in shared.notices:

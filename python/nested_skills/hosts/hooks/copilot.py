@@ -27,7 +27,7 @@ _HEADER = {"version": 1}
 class Copilot(HookHost):
     name = "copilot"
     events = _EVENTS
-    resume_keeps_all_context = False
+    resume_drops = ("start",)
     containers = (".github/skills", ".agents/skills", ".claude/skills")
     lists_groups = True
     first_prompt_races_start = True

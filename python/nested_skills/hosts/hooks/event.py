@@ -41,8 +41,6 @@ class HookEvent:
         self.arguments = fields.get("tool_input")
         self.cwd = os.path.abspath(self.text("cwd") or _own_directory())
         self.is_launch = self.name == "SessionStart" and self.text("source") in ("", "startup", "resume", "fork")
-        self.is_late_start = False
-        """Whether this is a start that must not undo the conversation's first prompt, which may have come before it."""
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)

@@ -39,7 +39,7 @@ class Gemini(HookHost):
     name = "gemini"
     events, matchers = _EVENTS, _MATCHERS
     subagent_tool = "invoke_agent"
-    resume_keeps_all_context = False
+    resume_drops = ("start", "prompt")
     containers = (".agents/skills", ".gemini/skills")
     lists_upward = False
     skill_tool = ("activate_skill", "name")

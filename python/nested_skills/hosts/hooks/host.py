@@ -58,8 +58,8 @@ class HookHost:
     """Whether the tool that its events call `Bash` runs PowerShell on Windows."""
     subagent_tool: str | None = None
     """Where subagents have no id, the tool during which one runs."""
-    resume_keeps_all_context = True
-    """If not, a resumed conversation has only the context that came with tool results."""
+    resume_drops: tuple[str, ...] = ()
+    """The kinds of event whose context is gone from a resumed conversation."""
 
     def sent(self, fields: Json) -> bool:
         """Whether an event that came through another host's hook, with this one's variable set, is this one's."""
@@ -119,8 +119,8 @@ class HookHost:
 
         if shells.find_program(shells.COMMAND):
             return shells.COMMAND
-        python = shells.starting(sys.executable, "powershell" if sys.platform == "win32" else "sh")
-        return f"{python} -E -P -m nested_skills"
+        shell = "powershell" if sys.platform == "win32" else "sh"
+        return f"{shells.starting(shells.quoted(sys.executable, shell), shell)} -E -P -m nested_skills"
 
     def refusing(self, event: HookEvent, reason: str, ask: bool) -> Json:
         """A reply that stops a tool call; or, with `ask`, has the host ask the user."""

@@ -92,7 +92,7 @@ class AgentRecord(Record):
         self.owed: list[str] = []
         """Touched paths whose skills the reply had no room for."""
         self.lasting = ""
-        """The packed marks of the skills that came with a tool's result, which a resume keeps."""
+        """The packed marks of the skills that came with a reply that a resume keeps."""
         self.transcript_read = -1
         """How much of the host's transcript has been searched for a compaction."""
         self.last_event: list[float] = []

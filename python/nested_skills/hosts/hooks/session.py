@@ -6,8 +6,9 @@ import time
 from binascii import crc32
 
 from ..._core import Skill
+from ...base.printable import size
 from ...driver.project import Project
-from ...session.state import Marks, checksum, key_of
+from ...session.state import DESCRIBED, Marks, checksum, key_of
 from ...text.announcement import Announcement
 from ...toolcalls.touches import Touches
 from .event import HookEvent
@@ -59,16 +60,17 @@ class HookSession:
         self.driver.consent = shared.consent()
         self.driver.host_skills = self._own = _OwnOrLasting(event, project, record.lasting)
 
-    def handle(self, is_subagent: bool) -> None:
+    def handle(self, is_subagent: bool, in_race: bool) -> None:
+        """`in_race` means that the conversation's start and its first prompt may come in either order."""
         event = self._event
         if event.kind == "compaction" or (not is_subagent and self._host.was_compacted(event, self._record)):
             self._forget()
         if event.kind == "after":
             self._after_tool()
         elif event.kind == "start" and not self._is_repeat():
-            self._start()
+            self._start(in_race)
         elif event.kind == "prompt" and not self._is_repeat():
-            self._prompt()
+            self._prompt(in_race)
         self._record.session, self._record.lasting = self.driver.session.state(), self._own.lasting.packed()
         self._shared.keep(self.driver.consent)
 
@@ -88,20 +90,25 @@ class HookSession:
         self.driver.session.compacted(keep_touched=keep_touched)
         self._record.owed, self._record.last_event, self._own.lasting = [], [], Marks()
 
-    def _start(self) -> None:
+    def _start(self, in_race: bool) -> None:
         source = self._event.text("source")
         if source in ("resume", "fork"):
-            if not self._host.resume_keeps_all_context:
+            if self._host.resume_drops:
                 self.driver.session.compacted()
-        elif not self._event.is_late_start:
+        elif not in_race:
             self._forget(keep_touched=source == "compact")
         self._tell(self.driver.opening(self._room))
         self._record.last_event = [self._mark(), time.time()]
 
-    def _prompt(self) -> None:
-        typed = self._event.typed
+    def _prompt(self, in_race: bool) -> None:
+        typed, room = self._event.typed, self._room
+        # An opening that comes with a touch has no scope table, so it is left to the start where one will come.
+        self.driver.session.listing.touch_opens = not in_race
+        if self._event.agent and (opening := self.driver.opening(room)):
+            self._tell(opening)
+            room = max(0, room - size(opening.text) - len("\n\n"))
         additions = self.driver.read_message(
-            typed or "", is_users=typed is not None, directory=self._event.cwd, max_bytes=self._room
+            typed or "", is_users=typed is not None, directory=self._event.cwd, max_bytes=room
         )
         self.context += filter(None, additions.invoked.values())
         self.messages += filter(None, [additions.attached])
@@ -122,12 +129,19 @@ class HookSession:
         record.owed = list(dict.fromkeys(call.paths))[:_MOST_PATHS_OWED] if is_lost else []
         record.last_event = []
         self._tell(news)
-        if news and not self._host.resume_keeps_all_context:
-            for skill in news.skills:
-                self._own.lasting.add(key_of(skill), checksum(skill.description))
 
     def _tell(self, news: Announcement | None) -> None:
         if news:
             self.context += filter(None, [news.text, self._host.advice_on(news.skills)])
             if news.skills:
                 self.messages.append(f"{news.title}: {news.summary}")
+            if self._host.resume_drops and self._event.kind not in self._host.resume_drops:
+                self._note_lasting(news)
+
+    def _note_lasting(self, news: Announcement) -> None:
+        state = self.driver.session.listing.state
+        for entry in news.entries:
+            key = key_of(entry.skill)
+            # A bare name may rest on a description that came at the start, and that a resume drops.
+            if state.knows(entry.skill) and (entry.description or not state.marks.has(key, DESCRIBED)):
+                self._own.lasting.add(key, checksum(entry.skill.description))
