@@ -136,6 +136,12 @@ def test_past_the_budget_a_scope_is_what_is_really_announced(root):
     assert report.ungated == whole.ungated
 
 
+def test_with_every_skill_listed_the_start_is_the_whole_catalog(repo):
+    report = ns.cost(ns.discover(repo), mode="all", budget=100)
+    assert report.at_start == count_tokens(ns.Session(repo, mode="all").catalog()) == report.worst.tokens
+    assert report.budget.ungated == []
+
+
 def test_a_limit_is_not_met_by_cutting(repo):
     report = report_of(repo, "--budget", 50)
     for flag, figure in (("--max-start", report["at_start"]), ("--max-scope", report["worst"]["tokens"])):

@@ -64,7 +64,7 @@ class Meter:
         self._index = index if index.walked else index.refresh()
         self._settings, self._host, self._count = settings, host or HostFacts(""), TokenCounter(counter)
         # These figures are of lines, so they leave out the bodies that `inject` sends. The bills have those.
-        mode = "off" if settings.mode == "off" else "announce"
+        mode = "announce" if settings.mode == "inject" else settings.mode
         self._start = self._open(self._host, mode=mode, stable_prompt=True)
         unlimited = replace(self._host, opening_bytes=None)
         uncut = self._open(unlimited, mode=mode, stable_prompt=True, budget=sys.maxsize)
@@ -108,7 +108,7 @@ class Meter:
         return HostList(self._host.name, _ids(skills), self._count.as_specified(skills))
 
     def _cuts(self) -> BudgetCut:
-        listing, budget = self._start.listing, self._settings.budget
+        listing, budget = self._start.listing, self._start.session.settings.budget
         # Names come before descriptions, so the names alone decide which skills a catalog of all would leave out.
         in_order = listing.by_importance(Entry(skill, skill.name, "") for skill in self._visible)
         # A line takes more bytes than the name in it, so only these have a chance, and need the name that is shown.
