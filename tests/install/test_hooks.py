@@ -67,6 +67,8 @@ def test_every_other_byte_is_kept_and_a_second_install_changes_nothing(root, hom
     build(path.parent, {path.name: THEIRS})
     printed = run("install", host, *flags, cwd=root).stdout
     assert ("with comments" in printed, "byte-order mark" in printed) == (host != "gemini", host != "claude")
+    status, state = checkup(root, host)
+    assert (status, state["answering"]) == (1, False)
     installed = path.read_bytes()
     assert f" hook {host}" in command_in(path)
     assert installed.count(b"\n") == installed.count(b"\r\n")

@@ -20,6 +20,8 @@ from .place import Choices, Place, source_in
 from .programs import git_bash, in_shell, output_of, version_of
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ..hosts.hooks.host import HookHost
 
 _COST_OF_OWN_CATALOG = (
@@ -115,22 +117,30 @@ class Hooks:
         return f"The hook's command does not answer: {last_words}"
 
     def steps_left(self, place: Place, root: str | None) -> list[str]:
-        file, title, steps = self._file(place), self._host.title, []
+        file, steps = self._file(place), []
         if newer := [event for event in file.missing_events() if event in self._host.optional_events]:
             steps.append(f"This release also has a hook for {', '.join(newer)}. {place.again(self._host.name)}")
-        if not self._host.reads_comments and not _is_plain_json(file.path):
-            steps.append(f"{title} ignores a file with comments or trailing commas: take them out of {file.path}")
-        if not self._host.reads_byte_order_mark and file.has_byte_order_mark:
-            steps.append(f"{title} cannot read a file with a byte-order mark: save {file.path} without one.")
         return steps + self._host.steps_left(place.root, [handler.keys[1:] for handler in file.ours()])
 
     def switched_off(self, root: str | None) -> list[str]:
+        main = _core.main_worktree(root) if root and self._host.reads_main_worktree(root) else None
         installed: list[str] = []
-        for place in (Place(root), Place(root, shared=True), Place(None)):
+        reasons: list[str] = []
+        for place in (Place(root), Place(root, shared=True), Place(main), Place(None)):
             with suppress(SkillError, OSError):
-                installed += [handler.command for handler in self._file(place).ours()]
-        setting = self._host.why_hooks_are_off(self._host.settings([root] if root else []), installed)
-        return [f"The hooks are turned off by {setting}. Turn them on there."] if setting else []
+                if handlers := (file := self._file(place)).ours():
+                    installed += [handler.command for handler in handlers]
+                    reasons += self._why_unread(file)
+        if setting := self._host.why_hooks_are_off(self._host.settings([root] if root else []), installed):
+            reasons.append(f"The hooks are turned off by {setting}. Turn them on there.")
+        return list(dict.fromkeys(reasons))
+
+    def _why_unread(self, file: HookFile) -> Iterator[str]:
+        title = self._host.title
+        if not self._host.reads_comments and not _is_plain_json(file.path):
+            yield f"{title} ignores a file with comments or trailing commas: take them out of {file.path}"
+        if not self._host.reads_byte_order_mark and file.has_byte_order_mark:
+            yield f"{title} cannot read a file with a byte-order mark: save {file.path} without one."
 
     def version(self) -> str | None:
         return version_of(self._host.name)
