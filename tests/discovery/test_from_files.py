@@ -72,6 +72,21 @@ def test_global_folders_come_from_the_files_or_else_from_the_disk(home):
     assert index.skills[0].body() == "Body."
 
 
+def test_under_the_default_root_a_library_that_the_files_lack_is_on_the_disk(home):
+    build(home, skill("library/mine"))
+    files = {"/shipped/theirs/SKILL.md": "---\nname: theirs\ndescription: Theirs.\n---\n"}
+    index = ns.Index.from_files(files, skill_dirs=["/shipped", home / "library"])
+    assert (ids(index.skills), index.diagnostics) == (["~:mine", "theirs"], ())
+
+
+def test_explain_knows_the_skills_and_the_faults_of_an_index_from_files():
+    files = {"api/.agents/skills/lint/SKILL.md": "---\ndescription: Lint.\n---\n", ".agents/skills/bad/SKILL.md": ""}
+    index = ns.Index.from_files(files, "/testbed")
+    assert ids(ns.explain(index, "api/.agents/skills/lint").skills) == ["api:lint"]
+    skills, (reason,) = ns.explain(index, ".agents/skills/bad/SKILL.md")
+    assert (skills, "bad" in reason, ns.explain(index, "api")) == ([], True, None)
+
+
 def test_the_users_home_is_not_below_the_default_root(home):
     build(home, skill("library/mine"))
     index = ns.Index.from_files(FILES, skill_dirs=["~/library", "~/gone"])

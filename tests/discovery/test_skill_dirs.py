@@ -37,6 +37,19 @@ def test_nothing_in_such_a_folder_is_a_scope(root):
     assert ns.Session(root, skill_dirs=["skills"]).touch("skills/a/examples/file") is None
 
 
+@pytest.mark.parametrize("wrong", ["skils", "skills/pdf", "skills/pdf/SKILL.md"])
+def test_a_wrong_path_is_never_silent(root, wrong):
+    build(root, skill("skills/pdf"), skill(".agents/skills/lint"))
+    for command in (["list"], ["cost"], ["search", "pdf"], ["catalog"], ["load", "lint"], ["which", "a.py"]):
+        stderr = run(*command, "--skill-dir", wrong, cwd=root).stderr
+        assert stderr.count("skill_dirs names") + stderr.count("in skill_dirs") == 1, command
+    files = {"skills/pdf/SKILL.md": (root / "skills/pdf/SKILL.md").read_bytes()}
+    sources = [ns.discover(root, skill_dirs=[wrong]), ns.Index.from_files(files, "/testbed", skill_dirs=[wrong])]
+    for source, options in [(root, {"skill_dirs": [wrong]}), *((index, {}) for index in sources)]:
+        with pytest.warns(UserWarning, match="no skills are read from .*skill_dirs"):
+            ns.Session(source, **options)
+
+
 def test_a_folder_that_is_not_there_is_reported(root, home):
     build(root, skill("plugins/a/skills/one"), {"plugins/b/README.md": "", "empty/": ""})
     folders = [*PLUGINS, "empty", "skils", "plugins/*/skils", "~/gone"]

@@ -6,6 +6,7 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from ..discovery.view import faults_of_skill_dirs
 from ..hosts.abilities import HOOK_HOSTS
 from ..settings.options import SESSION, Settings
 from .dispatch import UsageError
@@ -53,7 +54,7 @@ def run_cost(arguments: Namespace) -> int:
     from .cost_picture import picture
 
     project = CommandProject(arguments)
-    index = project.discover()
+    index = project.discover(warn=False)
     scenario = {name: value for name in _SCENARIO if (value := getattr(arguments, name)) is not None}
     settings, host = _under_host(arguments.host, project.root, Settings(project.settings.given(SESSION)))
     try:
@@ -66,7 +67,8 @@ def run_cost(arguments: Namespace) -> int:
         print_json_lists({key: value for key, value in head.items() if key not in lists}, lists)
     else:
         print_lines(picture(report), crop=True)
-    print_diagnostics([fault for fault in index.diagnostics if fault.severity == "error"])
+    errors = (fault for fault in index.diagnostics if fault.severity == "error")
+    print_diagnostics(list(dict.fromkeys([*faults_of_skill_dirs(index), *errors])))
     point_out_files_outside(index)
     excesses = list(_excesses(report, arguments.max_start, arguments.max_scope))
     for excess in excesses:

@@ -37,7 +37,7 @@ def configure_list(parser: ArgumentParser) -> None:
 
 def run_list(arguments: Namespace) -> int:
     project = CommandProject(arguments)
-    index = project.discover()
+    index = project.discover(warn=False)
     at_root = {skill.name for skill in index.skills_in(".")}
     layers = project.settings.permissions
 

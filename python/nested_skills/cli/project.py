@@ -8,11 +8,12 @@ import os
 from .. import _core
 from ..base.folders import project_root
 from ..base.paths import is_within, real_path
+from ..discovery.view import faults_of_skill_dirs
 from ..policy.project_settings import project_settings
 from ..settings.options import DISCOVERY
 from .dispatch import UsageError
 from .flags import settings_of
-from .output import complain
+from .output import complain, print_diagnostics
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,10 +56,14 @@ class CommandProject:
         leads_inside = is_within(real_path(from_here), self.root)
         return from_here if leads_inside else from_directory
 
-    def discover(self) -> _core.Index:
+    def discover(self, warn: bool = True) -> _core.Index:
+        """Walks the tree. With `warn`, it points out each wrong path in `skill_dirs`."""
         from ..discovery.walk import discover
 
-        return discover(self.root, **self.settings.given(DISCOVERY))
+        index = discover(self.root, **self.settings.given(DISCOVERY))
+        if warn:
+            print_diagnostics(faults_of_skill_dirs(index))
+        return index
 
     def session(self) -> Session:
         from ..session.session import open_session
@@ -67,6 +72,7 @@ class CommandProject:
             session = open_session(self.root, self.settings.replace(directory=self.directory))
         except ValueError as error:
             raise UsageError(str(error)) from None
+        print_diagnostics(faults_of_skill_dirs(session.index))
         for scope in self.settings.pinned:
             if not session.index.skills_in(session.index.locate(scope)):
                 complain(f"pinned {scope} has no skills; pin a directory that owns a container")

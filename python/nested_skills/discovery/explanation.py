@@ -35,6 +35,8 @@ def explain(index: Index, path: hints.StrPath) -> Explanation | None:
     relative = index.locate(absolute)
     if relative is not None:
         absolute = os.path.normpath(os.path.join(index.location, relative))
+    if not index.on_disk:
+        return _from_index_alone(index, Path(absolute))
     around = index._container_around(relative) if relative is not None else None
     files = skill_files_at(absolute)
     if not files and not around:
@@ -48,14 +50,9 @@ def explain(index: Index, path: hints.StrPath) -> Explanation | None:
     read = _core.read_skill(files[0], "lenient") if files else (None, [])
     name = read[0].name if read[0] else None
     skills = [skill for skill in index.skills if skill.name == name and real_path(skill.location) == real]
-    faults = [
-        f"{os.path.relpath(fault.path, index.location)}{f':{fault.line}' if fault.line else ''}: {fault.message}"
-        for fault in index.diagnostics
-        if subject in (fault.path, fault.path.parent) or (around and subject.is_relative_to(fault.path))
-    ]
+    faults = _faults_of(index, subject, or_above=bool(around))
     if skills:
-        manual = [] if skills[0].model_invocable else ["only the user can load it (disable-model-invocation)"]
-        return Explanation(skills, manual + faults)
+        return _found(skills, faults)
     if relative is None:
         return Explanation([], [f"it is outside the root, {index.location}"])
     if around is None:
@@ -72,6 +69,26 @@ def explain(index: Index, path: hints.StrPath) -> Explanation | None:
     if not faults or (not files and subject.is_file() and subject.parent != index.root.joinpath(*around)):
         faults = [_why_passed_over(index, subject, around, name)]
     return Explanation([], faults)
+
+
+def _from_index_alone(index: Index, path: Path) -> Explanation | None:
+    """An index from files has no disk to ask, so it knows only of its skills and its faults."""
+    skills = [skill for skill in index.skills if path in (skill.path, skill.path.parent)]
+    faults = _faults_of(index, path, or_above=False)
+    return _found(skills, faults) if skills else Explanation([], faults) if faults else None
+
+
+def _found(skills: list[Skill], faults: list[str]) -> Explanation:
+    manual = [] if skills[0].model_invocable else ["only the user can load it (disable-model-invocation)"]
+    return Explanation(skills, manual + faults)
+
+
+def _faults_of(index: Index, subject: Path, or_above: bool) -> list[str]:
+    return [
+        f"{os.path.relpath(fault.path, index.location)}{f':{fault.line}' if fault.line else ''}: {fault.message}"
+        for fault in index.diagnostics
+        if subject in (fault.path, fault.path.parent) or (or_above and subject.is_relative_to(fault.path))
+    ]
 
 
 def _is_stray(path: Path, skills: list[Skill]) -> bool:

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from .._core import Index, Skill
+    from .._core import Diagnostic, Index, Skill
     from ..settings.types import StrPath
 
 
@@ -141,12 +141,24 @@ def index_of(source: Index | StrPath) -> Index:
     return source if isinstance(source, _core.Index) else _core.unwalked(source, for_core({"global_skills": True}))
 
 
-def warn_of_missing_folders(index: Index, others: Iterable[str] = ()) -> None:
-    """Tells a program that it named a folder of skills in vain, because it may never look at the diagnostics."""
-    import warnings
+def faults_of_skill_dirs(index: Index) -> list[Diagnostic]:
+    """Those that show a path in `skill_dirs` to be wrong: it is missing, is no folder, or is one skill's own."""
+    patterns = index._skill_dirs()
 
-    for folder in [*(fault.path for fault in index.diagnostics if fault.code == "missing-folder"), *others]:
-        warnings.warn(f"no skills are read from {folder}, as there is no such folder; mend its path", stacklevel=3)
+    def is_of_a_named_folder(fault: Diagnostic) -> bool:
+        is_own = fault.code == "loose-file" and fault.path.name == "SKILL.md"
+        return fault.code == "missing-folder" or any(map((fault.path.parent if is_own else fault.path).match, patterns))
+
+    return list(filter(is_of_a_named_folder, index.diagnostics)) if patterns else []
+
+
+def warn_of_skill_dirs(index: Index, missing: Iterable[str] = ()) -> None:
+    """Tells a program that it named a folder of skills in vain, because it may never look at the diagnostics."""
+    reasons = {str(fault.path): fault.message for fault in faults_of_skill_dirs(index)}
+    for path, reason in (reasons | dict.fromkeys(missing, "is not there; mend its path")).items():
+        import warnings
+
+        warnings.warn(f"no skills are read from {path}, which {reason}", stacklevel=3)
 
 
 def depth(skill: Skill) -> int:

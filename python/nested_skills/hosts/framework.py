@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .._core import Index
-from ..discovery.view import warn_of_missing_folders
+from ..discovery.view import warn_of_skill_dirs
 from ..driver.driver import LOAD_TOOL, SEARCH_TOOL, Driver
 from ..driver.verdict import Verdict
 from ..errors import SkillError
@@ -55,15 +55,19 @@ class AgentSetup:
         tools: Mapping[str, ToolKind] | None,
         mount: StrPath | None,
         local_shell: str | None = None,
+        is_stand_in: bool = False,
     ) -> None:
-        """`local_shell` names the shell, if it runs on this machine and so knows nothing of `mount`."""
+        """`local_shell` names the shell, if it runs on this machine and so knows nothing of `mount`.
+
+        `is_stand_in` means that `source` is an empty index, and each conversation brings the real one.
+        """
         self._settings = settings_for(source, options)
         self._tools, self._mount, self._local_shell = tools, mount, local_shell
         self._untold: list[str] = []
         # A wrong root or option fails now, and not in the middle of a run.
         self._index = self._driver(open_session(source, self._settings)).session.index
-        if self._settings.skill_dirs:
-            warn_of_missing_folders(self._index)
+        if not is_stand_in:
+            warn_of_skill_dirs(self._index)
 
     def history(self, saved: Any, index: Index | None = None) -> History:
         """The conversation that `History.saved` gave, or a new one if that is missing or cannot be read.

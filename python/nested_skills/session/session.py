@@ -13,7 +13,7 @@ from .._core import Index, Skill
 from ..base.log import log
 from ..base.mount import Mount
 from ..base.paths import is_nameable
-from ..discovery.view import View, warn_of_missing_folders
+from ..discovery.view import View, warn_of_skill_dirs
 from ..errors import SkillPermissionError
 from ..policy.access import Access
 from ..settings import checks, hints
@@ -55,8 +55,7 @@ class Session:
 
     def __init__(self, source: Index | hints.StrPath = ".", **options: hints.Unpack[hints.SessionOptions]) -> None:
         self._open(source, settings_for(source, options), None, may_walk=True)
-        if self.settings.skill_dirs:
-            warn_of_missing_folders(self.index)
+        warn_of_skill_dirs(self.index)
 
     def _open(
         self, source: Index | hints.StrPath, settings: Settings, state: SessionState | None, may_walk: bool

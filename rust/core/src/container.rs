@@ -95,8 +95,12 @@ impl<'a, T: Send, R: Fn(&Path) -> Option<T> + Sync> Search<'a, R> {
             };
         }
         if !is_dir {
-            let message = "is a file where a container belongs; if it is a link that git checked out as text, \
-                           turn on core.symlinks";
+            let message = if path.ends_with(SKILL_FILE) {
+                "is a file; in skill_dirs, name the folder that holds the skill's folder"
+            } else {
+                "is a file where a container belongs; if it is a link that git checked out as text, turn on \
+                 core.symlinks"
+            };
             return self.report(Fault::new(Code::NotADirectory, message), &path);
         }
         Some(path)

@@ -9,6 +9,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::container::is_never_a_skill;
 use crate::diagnostic::{Code, Diagnostic, Fault};
+use crate::files::Files;
 use crate::fs::{self, Kind};
 use crate::git::superproject;
 use crate::keys::wildcard_matches;
@@ -40,8 +41,11 @@ impl Elsewhere {
         let (mut inside, mut outside) = (Self::default(), Self::default());
         for given in &options.skill_dirs {
             let Some(pattern) = with_home(given).map(|pattern| fs::normalized(&root.join(pattern))) else { continue };
-            // Everything lies below `/`, the default root of files in memory, but the user's home is no part of them.
-            let is_users_own = root.parent().is_none() && Path::new(given).starts_with("~");
+            // Everything lies below `/`, the default root of files in memory. But the user's home is no part of them,
+            // and neither is an absolute path that they lack.
+            let is_lacking = || Path::new(given).has_root() && is_missing(root, &pattern, options);
+            let is_users_own = root.parent().is_none()
+                && (Path::new(given).starts_with("~") || (Files::in_use().is_some() && is_lacking()));
             match pattern.strip_prefix(root).or_else(|_| pattern.strip_prefix(given_root)) {
                 Ok(relative) if !is_users_own => inside.patterns.push(relative.to_owned()),
                 _ => outside.patterns.push(pattern),

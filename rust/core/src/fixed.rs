@@ -77,8 +77,10 @@ impl Index {
         let given_root = if given.has_root() { given } else { root.clone() };
         let files = Arc::new(Files::new(&root, contents)?);
         let options = Options { cache: false, superproject: false, ..options };
-        let mut for_disk = Tree::resolved(root.clone(), root.clone(), options.clone())?;
-        let mut tree = Tree::resolved(root, given_root, options)?;
+        let resolved = |given_root| {
+            Files::in_place_of_disk(Some(files.clone()), || Tree::resolved(root.clone(), given_root, options.clone()))
+        };
+        let (mut for_disk, mut tree) = (resolved(root.clone())?, resolved(given_root)?);
         tree.is_on_disk = false;
         let tree = Arc::new(tree);
         let (mut scopes, outside, unread) = Files::in_place_of_disk(Some(files.clone()), || {

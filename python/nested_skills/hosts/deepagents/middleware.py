@@ -120,7 +120,7 @@ class NestedSkillsMiddleware(SkillsMiddleware):
             mount = os.fspath(mount or working_directory(source))
             self._remote = RemoteSkills(source, mount, _no_containers(sources, mount, discovery), discovery)
             self._setup = AgentSetup(
-                self._remote.empty, _among(options, options.keys() - DISCOVERY), self._kinds, mount
+                self._remote.empty, _among(options, options.keys() - DISCOVERY), self._kinds, mount, is_stand_in=True
             )
             return
         if sources:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from threading import Lock
@@ -10,7 +11,7 @@ from typing import Any
 from deepagents.backends.protocol import BackendProtocol
 
 from ..._core import Index
-from ...discovery.view import warn_of_missing_folders
+from ...discovery.view import warn_of_skill_dirs
 from ...errors import SourceError
 from .backends import is_within
 from .listing import READ_BY_DISCOVERY, files_below
@@ -39,7 +40,7 @@ class RemoteSkills:
         if (index := self._indexes.get(fresh)) is None:
             # A source that the backend lacks is left out, or it would be looked for on this disk.
             index = self._index(files, [source for source in self._sources if source not in lacking])
-            warn_of_missing_folders(index, lacking)
+            warn_of_skill_dirs(index, lacking)
         with self._lock:
             # A conversation from another process goes on under its old key until its next message.
             return fresh, self._keep(fresh, index if key is None else self._keep(key, index))
@@ -53,8 +54,12 @@ class RemoteSkills:
 
     def _index(self, files: Mapping[str, bytes], sources: Sequence[str]) -> Index:
         options = dict(self._options)
-        options["skill_dirs"] = [*sources, *options.get("skill_dirs", ())]
+        options["skill_dirs"] = [*map(self._from_root, [*sources, *options.get("skill_dirs", ())])]
         return Index.from_files(files, self._root, **options)
+
+    def _from_root(self, folder: str) -> str:
+        """Below the root `/`, an absolute path that the files lack would be looked for on this disk."""
+        return (os.fspath(folder).lstrip("/") or ".") if self._root == "/" else folder
 
     def _read(self, state: Mapping[str, Any]) -> tuple[dict[str, bytes], list[str]]:
         """The files, and the sources outside the root that the backend lacks."""
