@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import nested_skills as ns
-from fixtures import git
+from fixtures import Link, build, git, skill
 from host_shells import require, run_in_bash
 from nested_skills import _core
 from nested_skills.cli import COMMANDS
@@ -46,6 +46,22 @@ def test_examples(page, root, monkeypatch):
             assert result.returncode == 0, f"{command}\n{result.stderr}"
             pattern = ".*".join(map(re.escape, expected.strip().split("..."))).replace("/", r"(?:/|\\+)")
             assert re.fullmatch(pattern, result.stdout.strip(), re.DOTALL), f"{command}\n{result.stdout}"
+
+
+def test_the_recipe_for_a_commit_finds_linked_skills_as_a_checkout_does(root):
+    links = {
+        ".claude/skills": Link("../.agents/skills"),
+        "web/.agents/skills/shared": Link("../../../library/shared"),
+        "api/.agents/skills/alias": Link("../../../web/.agents/skills/shared"),
+        "api/.agents/skills/broken": Link("../nowhere"),
+    }
+    build(root, skill(".agents/skills/style"), skill("library/shared"), links)
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        git(root, *command)
+    (recipe,) = (text for _, text in BLOCK.findall(read(CHECKOUT / "docs/sources.md")) if "def index_at" in text)
+    exec(recipe.partition("\nassert ")[0], namespace := {"ns": ns})
+    ids = [each.id for each in namespace["index_at"](root, "HEAD")]
+    assert ids == [each.id for each in ns.discover(root)] == ["style", "api:shared", "web:shared"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
