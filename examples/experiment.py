@@ -30,11 +30,12 @@ def run(index, options, task):
     """The input tokens of all the requests of one conversation, and its events."""
     events = []
     driver = ns.Driver(ns.Session(index, live=False, on_event=events.append, **options))
+    tools = {tool.__name__: tool for tool in driver.skill_tools()}
     prompt = f"{driver.instructions()}\n\n{task['message']}\n\n{driver.user_message(task['message'])}"
     tokens = ns.count_tokens(prompt)
     while call := scripted_model(task, prompt):
         tool, arguments = call
-        result = driver.load(arguments["name"]) if tool == "load_skill" else "(the file's text)"
+        result = tools[tool](**arguments) if tool in tools else "(the file's text)"
         news = driver.after_tool(tool, arguments)
         prompt += f"\n\nResult of {tool}:\n{result}\n\n{news.text if news else ''}"
         tokens += ns.count_tokens(prompt)

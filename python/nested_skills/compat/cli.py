@@ -6,13 +6,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import click
-
 from . import __version__
 from .errors import SkillError
 from .parser import read_properties
 from .prompt import to_prompt
 from .validator import validate
+
+try:
+    import click
+except ModuleNotFoundError:
+    if __name__ == "__main__":
+        sys.exit("This command needs its extra. Install it with: pip install 'nested-skills[compat]'")
+    raise
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 

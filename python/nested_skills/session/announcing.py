@@ -58,7 +58,7 @@ class Announcer:
         opens = self._listing.touch_opens and not self._state.is_opened
         if room is not None and opens:
             room //= 2
-        cause = f"{', '.join(places[:5])} was touched"
+        cause = f"{', '.join([place for place in places if place != '.'][:5]) or '.'} was touched"
         parts.insert(0, self._of_scopes(self._reveal(places, known), "write" if is_write else "touch", room, cause))
         if opens or (start_has_changed and self._state.is_opened):
             parts.insert(1, self.opening(_left(max_bytes, parts), known, may_walk=False))

@@ -75,7 +75,10 @@ class SessionSettings(Options):
         (), checks.texts, "scopes that are listed from the start", flag="--pin SCOPE", adds_up=True
     )
     budget: int = option(
-        51_200, checks.count, "the most bytes in a catalog, and in announcements", flag="--budget BYTES"
+        51_200,
+        checks.count,
+        "the most bytes in a catalog, and in announced descriptions",
+        flag="--budget BYTES",
     )
     on_conflict: OnConflict = option(
         "qualify",
