@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -148,10 +149,12 @@ def test_files_that_come_and_go_cost_no_other_skill(root):
 
     def churn():
         while not done.is_set():
-            build(root, skill("p1/.agents/skills/x"), skill("new/a/b/.claude/skills/y"))
-            build(root, {"p1/.agents/skills/x/SKILL.md": "---\nname: x\ndescription: Half wri"})
-            shutil.rmtree(root / "new")
-            shutil.rmtree(root / "p1/.agents/skills/x")
+            # Windows keeps a deleted file for as long as the walk has it open.
+            with suppress(OSError if os.name == "nt" else ()):
+                build(root, skill("p1/.agents/skills/x"), skill("new/a/b/.claude/skills/y"))
+                build(root, {"p1/.agents/skills/x/SKILL.md": "---\nname: x\ndescription: Half wri"})
+                shutil.rmtree(root / "new")
+                shutil.rmtree(root / "p1/.agents/skills/x")
 
     thread = threading.Thread(target=churn)
     thread.start()
