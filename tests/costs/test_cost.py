@@ -12,6 +12,8 @@ import nested_skills as ns
 from fixtures import build, git, link, run, run_on_terminal, skill
 from nested_skills import compat
 from nested_skills._core import count_tokens, count_tokens_of_each
+from nested_skills.costs.opened import HostFacts, Opened
+from nested_skills.settings.options import Settings
 
 
 @pytest.fixture
@@ -140,6 +142,11 @@ def test_with_every_skill_listed_the_start_is_the_whole_catalog(repo):
     report = ns.cost(ns.discover(repo), mode="all", budget=100)
     assert report.at_start == count_tokens(ns.Session(repo, mode="all").catalog()) == report.worst.tokens
     assert report.budget.ungated == []
+
+
+def test_measuring_makes_no_copy_of_the_index_with_every_body_in_it(repo):
+    index = ns.discover(repo)
+    assert Opened(index, Settings({}), HostFacts("")).session.index is index
 
 
 def test_a_limit_is_not_met_by_cutting(repo):

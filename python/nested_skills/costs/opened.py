@@ -25,7 +25,7 @@ class Opened:
     """A new session. `text` is its catalog; or, for a host that has none of ours, its opening message."""
 
     def __init__(self, index: Index, settings: Settings, host: HostFacts) -> None:
-        self.session = session = open_session(index, settings.replace(live=False))
+        self.session = session = open_session(index, settings.replace(live=False), keeps_bodies=False)
         self.listing = session.listing
         self._host = host
         if settings.has_catalog:

@@ -58,7 +58,12 @@ class Session:
         warn_of_skill_dirs(self.index)
 
     def _open(
-        self, source: Index | hints.StrPath, settings: Settings, state: SessionState | None, may_walk: bool
+        self,
+        source: Index | hints.StrPath,
+        settings: Settings,
+        state: SessionState | None,
+        may_walk: bool,
+        keeps_bodies: bool = True,
     ) -> None:
         index = source if isinstance(source, Index) else _core.unwalked(source, settings.for_core())
         if settings.mode == "all":
@@ -73,7 +78,7 @@ class Session:
         self._access = Access(settings)
         is_trusted = None if settings.trusted is True else self._access.is_trusted
         self.view = View(index, settings.live, is_trusted, may_walk and settings.trusted is not False)
-        if not settings.live:
+        if keeps_bodies and not settings.live:
             self.view.fix()
         self._state = state or SessionState()
         self.listing = Listing(self.view, self._access, self._state, settings)
@@ -362,9 +367,16 @@ def settings_for(source: Index | hints.StrPath, options: Mapping[str, object]) -
 
 
 def open_session(
-    source: Index | hints.StrPath, settings: Settings, state: dict[str, hints.Any] | None = None, may_walk: bool = True
+    source: Index | hints.StrPath,
+    settings: Settings,
+    state: dict[str, hints.Any] | None = None,
+    may_walk: bool = True,
+    keeps_bodies: bool = True,
 ) -> Session:
-    """A session for a host, whose own settings always hold: of `state`, only the conversation is used."""
+    """A session for a host, whose own settings always hold: of `state`, only the conversation is used.
+
+    Without `keeps_bodies`, one that is not live stays on its index as it is, and reads a body only when it needs it.
+    """
     session = Session.__new__(Session)
-    session._open(source, settings, None if state is None else read_conversation(state), may_walk)
+    session._open(source, settings, None if state is None else read_conversation(state), may_walk, keeps_bodies)
     return session
