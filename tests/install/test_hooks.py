@@ -62,13 +62,21 @@ def test_install_is_seen_by_doctor_and_undone_by_uninstall(root, host, place):
 
 @every_host
 @pytest.mark.parametrize("flags", [[], ["--global"]])
+def test_doctor_fails_if_the_host_cannot_read_its_hooks(root, home, host, flags):
+    path = home / USER_FILES[host] if flags else root / PROJECT_FILES[host]
+    build(path.parent, {path.name: THEIRS})
+    run("install", host, *flags, cwd=root)
+    status, state = checkup(root, host)
+    assert (status, state["answering"]) == (1, False)
+
+
+@every_host
+@pytest.mark.parametrize("flags", [[], ["--global"]])
 def test_every_other_byte_is_kept_and_a_second_install_changes_nothing(root, home, host, flags):
     path = home / USER_FILES[host] if flags else root / PROJECT_FILES[host]
     build(path.parent, {path.name: THEIRS})
     printed = run("install", host, *flags, cwd=root).stdout
     assert ("with comments" in printed, "byte-order mark" in printed) == (host != "gemini", host != "claude")
-    status, state = checkup(root, host)
-    assert (status, state["answering"]) == (1, False)
     installed = path.read_bytes()
     assert f" hook {host}" in command_in(path)
     assert installed.count(b"\n") == installed.count(b"\r\n")

@@ -75,7 +75,9 @@ def _from_index_alone(index: Index, path: Path) -> Explanation | None:
     """An index from files has no disk to ask, so it knows only of its skills and its faults."""
     skills = [skill for skill in index.skills if path in (skill.path, skill.path.parent)]
     faults = _faults_of(index, path, or_above=False)
-    return _found(skills, faults) if skills else Explanation([], faults) if faults else None
+    if skills:
+        return _found(skills, faults)
+    return Explanation([], faults) if faults else None
 
 
 def _found(skills: list[Skill], faults: list[str]) -> Explanation:

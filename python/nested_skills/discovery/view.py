@@ -156,6 +156,7 @@ def warn_of_skill_dirs(index: Index, missing: Iterable[str] = ()) -> None:
     """Tells a program that it named a folder of skills in vain, because it may never look at the diagnostics."""
     reasons = {str(fault.path): fault.message for fault in faults_of_skill_dirs(index)}
     for path, reason in (reasons | dict.fromkeys(missing, "is not there; mend its path")).items():
+        # Imported only here, so that a session with nothing to warn of starts sooner.
         import warnings
 
         warnings.warn(f"no skills are read from {path}, which {reason}", stacklevel=3)

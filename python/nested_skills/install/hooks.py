@@ -124,16 +124,19 @@ class Hooks:
 
     def switched_off(self, root: str | None) -> list[str]:
         main = _core.main_worktree(root) if root and self._host.reads_main_worktree(root) else None
+        places = (Place(root), Place(root, shared=True), Place(main), Place(None))
         installed: list[str] = []
         reasons: list[str] = []
-        for place in (Place(root), Place(root, shared=True), Place(main), Place(None)):
+        # Several places may have one file.
+        for path in dict.fromkeys(path for place in places for path in self.files(place)):
             with suppress(SkillError, OSError):
-                if handlers := (file := self._file(place)).ours():
+                file = HookFile(self._host, path)
+                if handlers := file.ours():
                     installed += [handler.command for handler in handlers]
                     reasons += self._why_unread(file)
         if setting := self._host.why_hooks_are_off(self._host.settings([root] if root else []), installed):
             reasons.append(f"The hooks are turned off by {setting}. Turn them on there.")
-        return list(dict.fromkeys(reasons))
+        return reasons
 
     def _why_unread(self, file: HookFile) -> Iterator[str]:
         title = self._host.title

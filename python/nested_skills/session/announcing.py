@@ -7,7 +7,7 @@ from ..base.log import log
 from ..base.printable import size
 from ..discovery.view import depth
 from ..errors import SkillError
-from ..text.announcement import Announcement, joined
+from ..text.announcement import Announcement, joined, room_left
 from ..text.entry import Entry
 from .listing import Listing
 from .state import DESCRIBED, IN_OPENING, POINTED_AT, key_of
@@ -23,7 +23,6 @@ _MOST_SCOPES_WORKED_IN_AT_ONCE = 3
 _ROOM_FOR_NAMES = 2_000  # bytes that one announcement may take however small the budget is
 _LEAST_ROOM_FOR_THE_START = 500
 _MOST_THAT_A_HOST_LISTS_WHOLE = 100
-_GAP = len("\n\n")
 
 
 class Announcer:
@@ -53,15 +52,15 @@ class Announcer:
             pointer, surveyed = self._pointer(scopes, max_bytes), []
         places = [*surveyed, *revealed]
         start_has_changed = self._state.start_checksum != self._listing.start_checksum()
-        parts = [pointer, self._deleted(places, start_has_changed, _left(max_bytes, [pointer]))]
-        room = _left(max_bytes, parts)
+        parts = [pointer, self._deleted(places, start_has_changed, room_left(max_bytes, [pointer]))]
+        room = room_left(max_bytes, parts)
         opens = self._listing.touch_opens and not self._state.is_opened
         if room is not None and opens:
             room //= 2
         cause = f"{', '.join([place for place in places if place != '.'][:5]) or '.'} was touched"
         parts.insert(0, self._of_scopes(self._reveal(places, known), "write" if is_write else "touch", room, cause))
         if opens or (start_has_changed and self._state.is_opened):
-            parts.insert(1, self.opening(_left(max_bytes, parts), known, may_walk=False))
+            parts.insert(1, self.opening(room_left(max_bytes, parts), known, may_walk=False))
         return joined(*parts)
 
     def _news_at(self, places: Iterable[str]) -> list[Skill]:
@@ -298,11 +297,6 @@ def _ancestors(place: str) -> Iterator[str]:
     while place not in ("", "."):
         yield place
         place = place.rpartition("/")[0]
-
-
-def _left(max_bytes: int | None, parts: Iterable[Announcement | None]) -> int | None:
-    """What remains of `max_bytes` after these parts."""
-    return None if max_bytes is None else max(0, max_bytes - sum(size(part.text) + _GAP for part in parts if part))
 
 
 def _fits(text: str, max_bytes: int | None) -> bool:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from .._core import Skill
-from ..base.printable import one_line
+from ..base.printable import one_line, size
 from ..base.wording import counted, first_few
 from .entry import Entry
+
+_GAP = len("\n\n")
 
 
 class Announcement:
@@ -63,6 +65,11 @@ def joined(*parts: Announcement | None) -> Announcement | None:
     shown = {entry.skill for entry in entries}
     omitted = dict.fromkeys(skill for part in present for skill in part.omitted if skill not in shown)
     return Announcement("\n\n".join(part.text for part in present), entries, omitted)
+
+
+def room_left(max_bytes: int | None, parts: Iterable[Announcement | None]) -> int | None:
+    """What remains of `max_bytes` after these parts."""
+    return None if max_bytes is None else max(0, max_bytes - sum(size(part.text) + _GAP for part in parts if part))
 
 
 _START = r"(?m)^(?:<nested-skills\b.*\n)?[\d,]+ skills? (?:covers?|match(?:es)?|may fit) "

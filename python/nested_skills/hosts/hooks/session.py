@@ -6,10 +6,9 @@ import time
 from binascii import crc32
 
 from ..._core import Skill
-from ...base.printable import size
 from ...driver.project import Project
 from ...session.state import DESCRIBED, Marks, checksum, key_of
-from ...text.announcement import Announcement
+from ...text.announcement import Announcement, room_left
 from ...toolcalls.touches import Touches
 from .event import HookEvent
 from .host import HookHost
@@ -101,12 +100,12 @@ class HookSession:
         self._record.last_event = [self._mark(), time.time()]
 
     def _prompt(self, in_race: bool) -> None:
-        typed, room = self._event.typed, self._room
+        typed = self._event.typed
         # An opening that comes with a touch has no scope table, so it is left to the start where one will come.
         self.driver.session.listing.touch_opens = not in_race
-        if self._event.agent and (opening := self.driver.opening(room)):
-            self._tell(opening)
-            room = max(0, room - size(opening.text) - len("\n\n"))
+        opening = self.driver.opening(self._room) if self._event.agent else None
+        self._tell(opening)
+        room = room_left(self._room, [opening])
         additions = self.driver.read_message(
             typed or "", is_users=typed is not None, directory=self._event.cwd, max_bytes=room
         )
